@@ -1,0 +1,3 @@
+from compactd.cli import main
+
+main()

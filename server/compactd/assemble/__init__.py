@@ -1,0 +1,1 @@
+"""Token counts, budgets and rendering."""

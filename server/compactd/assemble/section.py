@@ -1,0 +1,47 @@
+"""One section of a summary, and its text."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+from compactd.assemble.view import View
+from compactd.spec.model import Priority, Render
+from compactd.text import Json, plural, to_json
+
+# Hosts put these around a summary, and the file lists are read back by other compactors.
+RESERVED_TAGS = frozenset({"summary", "read-files", "modified-files"})
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    data: Json
+    view: View
+    priority: Priority = "normal"
+    label: str = ""
+    wrap: str = ""
+    render: Render = "json"
+    # A line after the data.
+    note: str = ""
+    # What the extract's own caps have already done to it.
+    left_out: int = 0
+    shortened: bool = False
+
+    def text(self, data: Json, left_out: int, tags: frozenset[str]) -> str:
+        """The section showing `data`. Nothing in it opens or closes one of `tags`."""
+        if self.render == "json":
+            body = _tag_start(tags | RESERVED_TAGS).sub(r"\\u003c", to_json(data))
+        else:
+            own = self.view.own_tags
+            body = _tag_start((tags | RESERVED_TAGS) - own).sub("&lt;", self.view.markdown(data))
+        lines = [f"<{self.wrap}>", body, f"</{self.wrap}>"] if self.wrap else [body]
+        if missing := left_out + self.left_out:
+            lines.append(f"({plural(missing, 'more entry', 'more entries')} left out)")
+        block = "\n".join(filter(None, [*lines, self.note]))
+        return f"{self.label}\n\n{block}" if self.label else block
+
+
+@functools.lru_cache(maxsize=64)
+def _tag_start(tags: frozenset[str]) -> re.Pattern[str]:
+    names = "|".join(map(re.escape, sorted(tags)))
+    return re.compile(rf"<(?=\s{{0,8}}/?\s{{0,8}}(?:{names})(?![\w-]))", re.I)

@@ -1,0 +1,85 @@
+"""Token counts, from the o200k_base vocabulary that ships in the package."""
+
+import binascii
+import functools
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tiktoken import Encoding
+
+# Other providers' tokenizers give up to this many tokens for each of o200k's.
+DEFAULT_MARGIN = 1.3
+# No text packs more characters than this into a token on average, short of runs of one character.
+MOST_CHARS_PER_TOKEN = 12
+
+_VOCABULARY = Path(__file__).with_name("vocabulary")
+# tiktoken is quadratic in, and finally panics on, very long runs without a break.
+_SLICE_CHARS = 16_000
+_CACHED_CHARS = 4_000
+_SAMPLES, _SAMPLE_CHARS = 96, 160
+_loading = threading.Lock()
+
+
+@functools.cache
+def _load() -> "Encoding":
+    from tiktoken import Encoding
+
+    fields = (_VOCABULARY / "o200k_base.tiktoken").read_bytes().split()
+    ranks = dict(zip(map(binascii.a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
+    pattern = (_VOCABULARY / "o200k_base.pattern").read_text(encoding="utf-8")
+    return Encoding("o200k_base", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+
+
+def _count(text: str) -> int:
+    with _loading:
+        encode = _load().encode_ordinary
+    return sum(len(encode(text[start : start + _SLICE_CHARS])) for start in range(0, len(text), _SLICE_CHARS))
+
+
+_count_short = functools.lru_cache(maxsize=16_384)(_count)
+_count_long = functools.lru_cache(maxsize=32)(_count)
+
+
+def count(text: str) -> int:
+    """o200k_base tokens, with no margin."""
+    if len(text) <= _CACHED_CHARS:
+        return _count_short(text)
+    return _count_long(text) if len(text) <= 20 * _CACHED_CHARS else _count(text)
+
+
+def estimate(texts: Sequence[str]) -> int:
+    """As `count`, in bounded time: past some 15,000 characters, evenly spaced samples stand for the rest."""
+    total = sum(map(len, texts))
+    if total <= _SAMPLES * _SAMPLE_CHARS:
+        return sum(map(count, texts))
+    samples, offset, stride = [], 0, total // _SAMPLES
+    for text in texts:
+        while offset < len(text):
+            start = max(0, min(offset, len(text) - _SAMPLE_CHARS))
+            samples.append(text[start : start + _SAMPLE_CHARS])
+            offset += stride
+        offset -= len(text)
+    sample = "".join(samples)
+    return round(total * _count(sample) / len(sample))
+
+
+@dataclass(frozen=True)
+class Meter:
+    """Counts as the conversation's own model is expected to."""
+
+    margin: float = DEFAULT_MARGIN
+
+    def __call__(self, text: str) -> int:
+        return self.scaled(count(text))
+
+    def scaled(self, plain_tokens: int) -> int:
+        return math.ceil(plain_tokens * self.margin - 1e-9)
+
+    def plain(self, tokens: int) -> int:
+        """The most o200k tokens that fit in `tokens`."""
+        return math.floor(tokens / self.margin)

@@ -1,0 +1,126 @@
+"""How an artifact shrinks and how it reads as Markdown. This base serves JSON of any shape."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from functools import partial
+from typing import NamedTuple
+
+from compactd.importance import Importance
+from compactd.text import Json, head_and_tail, is_blank, map_strings, strings, to_json
+
+# Keys and indexes from an artifact's root to one of its entries.
+EntryPath = tuple[str | int, ...]
+
+_SHORT_CHARS = (160, 600, 2_400, 9_600)
+_UNSPOKEN_FIELDS = ("ref", "timestamp")
+
+
+class Tier(IntEnum):
+    """Every section gets its essentials before any gets more."""
+
+    ESSENTIAL = 0
+    USEFUL = 1
+    DETAIL = 2
+
+
+class Step(NamedTuple):
+    """Showing one entry, or showing it at greater length than an earlier step did."""
+
+    path: EntryPath
+    value: Json
+    tier: Tier
+    # Orders the steps of one tier. Of one entry's steps, the shorter must come first.
+    worth: float
+
+
+class View:
+    # Tags that `markdown` writes itself, and keeps out of its entries.
+    own_tags: frozenset[str] = frozenset()
+    # What follows each entry in Markdown.
+    separator = "\n"
+
+    def steps(self, data: Json, importance: Importance) -> Iterable[Step]:
+        return self._steps_under((), data, importance)
+
+    def line(self, path: EntryPath, value: Json) -> str:
+        """One entry as Markdown."""
+        if isinstance(value, dict):
+            fields = {k: v for k, v in value.items() if k not in _UNSPOKEN_FIELDS and not is_blank(v)}
+            named = [f"{key}: {_inline(item)}" for key, item in fields.items()]
+            value = " · ".join([*map(_inline, list(fields.values())[:1]), *named[1:]])
+        text = indented(_inline(value))
+        return f"- {text}" if path and isinstance(path[-1], int) else text
+
+    def group_name(self, key: str) -> str:
+        """How a key that holds entries reads."""
+        return _heading(key)
+
+    def markdown(self, data: Json) -> str:
+        return self._markdown_under((), data)
+
+    def _steps_under(self, path: EntryPath, data: Json, importance: Importance) -> Iterator[Step]:
+        if isinstance(data, dict):
+            for key, value in data.items():
+                yield from self._steps_under((*path, key), value, importance)
+        elif not isinstance(data, list):
+            yield from _lengths(path, data, Tier.ESSENTIAL, 3)
+        else:
+            for index, entry in enumerate(data):
+                worth = importance(index, len(data), next(strings(entry), ""))
+                tier = Tier.ESSENTIAL if index == len(data) - 1 else Tier.USEFUL
+                yield from _lengths((*path, index), entry, tier, worth)
+
+    def _markdown_under(self, path: EntryPath, data: Json) -> str:
+        if isinstance(data, list):
+            return self.lines(path, data)
+        if not isinstance(data, dict):
+            return self.line(path, data)
+        marks = "#" * min(len(path) + 2, 6)
+        return "\n\n".join(
+            f"{marks} {self.group_name(key)}\n\n{self._markdown_under((*path, key), value)}"
+            for key, value in data.items()
+            if not is_blank(value)
+        )
+
+    def lines(self, path: EntryPath, entries: Sequence[Json]) -> str:
+        return "\n".join(self.line((*path, index), entry) for index, entry in enumerate(entries))
+
+
+def indented(text: str) -> str:
+    """Text whose later lines, and whose first, cannot pass for the summary's own headings or entries."""
+    lines = "\n    ".join(line for line in text.splitlines() if line.strip())
+    return f"\\{lines}" if lines.startswith("#") else lines
+
+
+def ladder(
+    path: EntryPath, entry: dict[str, Json], rungs: Iterable[tuple[int, Tier, float]]
+) -> Iterator[Step]:
+    """Steps that show the entry's `text` at each (length, tier, worth), until it is whole."""
+    text, longest = entry["text"], 0
+    for length, tier, worth in rungs:
+        if length > longest:
+            longest, shown = length, head_and_tail(text, length, entry.get("ref", ""))
+            yield Step(path, entry if shown == text else entry | {"text": shown}, tier, worth)
+            if shown == text:
+                return
+
+
+def _lengths(path: EntryPath, entry: Json, tier: Tier, worth: float) -> Iterator[Step]:
+    longest = max(map(len, strings(entry)), default=0)
+    for length in _SHORT_CHARS:
+        if longest <= 2 * length:
+            break
+        yield Step(path, map_strings(entry, partial(head_and_tail, limit=length)), tier, worth)
+        tier, worth = max(tier, Tier.USEFUL), worth - 0.5
+    yield Step(path, entry, tier, worth)
+
+
+def _inline(value: Json) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_inline, value))
+    return value if isinstance(value, str) else to_json(value)
+
+
+def _heading(key: str) -> str:
+    words = key.replace("_and_", " & ").replace("_", " ").split()
+    return " ".join(word[0].upper() + word[1:] for word in words)

@@ -1,0 +1,39 @@
+"""How faults reach the user: an error refuses a request, a warning travels with its result."""
+
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from typing import NamedTuple
+
+
+class InputError(Exception):
+    """A transcript, spec or param cannot be used. The message names the place and the cause."""
+
+
+class Notice(NamedTuple):
+    code: str
+    message: str
+
+
+class Warnings:
+    """The warnings of one request, in order and without repeats."""
+
+    def __init__(self) -> None:
+        self._notices: dict[Notice, None] = {}
+
+    def add(self, code: str, message: str) -> None:
+        self._notices[Notice(code, message)] = None
+
+    def __iter__(self) -> Iterator[Notice]:
+        return iter(self._notices)
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` most likely misspells."""
+    by_folded = {choice.lower(): choice for choice in choices}
+    matches = get_close_matches(word[:100].lower(), by_folded, n=1, cutoff=0.7)
+    return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    match = closest(word, choices)
+    return f" Did you mean '{match}'?" if match else ""

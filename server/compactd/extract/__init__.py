@@ -1,0 +1,1 @@
+"""Mechanical extracts: one extractor per file, each a fold over the conversation."""

@@ -1,0 +1,157 @@
+"""The latest todo list, plan files and loaded skills."""
+
+import re
+from collections.abc import Iterator
+
+from compactd.assemble.view import EntryPath, Step, Tier, indented, ladder
+from compactd.extract.base import Event, Extractor
+from compactd.importance import Importance
+from compactd.redaction import redact
+from compactd.text import Json, head, map_strings, one_line
+from compactd.transcript.model import Call, Message, Role, Todo
+
+_CHECKBOX = re.compile(r"^[ \t]*(?:[-*]|\d{1,3}[.)]) \[([ xX~>-])\] +(.+)", re.M)
+_PLAN_HEADING = re.compile(r"^[#* ]{0,8}Plan:?[* :]{0,4}\r?$", re.M | re.I)
+_NUMBERED = re.compile(r"^ {0,2}(\d{1,3})[.)] +(.+)", re.M)
+_DONE_MARK = re.compile(r"\[DONE:(\d{1,3})\]", re.I)
+_PLAN_NAME = re.compile(r"(?:^|[/_.-])(?:plans?|todos?|tasks|roadmap)(?:[/_.-].*)?\.(?:md|txt)$", re.I)
+_SKILL_FILE = re.compile(r"([^/]+)/SKILL\.md$")
+_CREATED_ID = re.compile(r"#(\w+)")
+_MARKS = {"done": "x", "in_progress": ">", "cancelled": "-", "pending": " "}
+_STATUSES = {mark: status for status, mark in _MARKS.items()} | {"X": "done", "~": "in_progress"}
+_PROPOSAL = "(plan put to the user)"
+_KEPT_FILES = 3
+_OPENING_CHARS = 600
+
+
+class Plan(Extractor):
+    roles = (Role.ASSISTANT, Role.TOOL, Role.INJECTED)
+
+    def __init__(self) -> None:
+        self._todos: tuple[Todo, ...] = ()
+        self._todos_turn = 0
+        # Path to its text and the ref of its last change, oldest first.
+        self._files: dict[str, tuple[str, str]] = {}
+        self._skills: dict[str, None] = {}
+
+    def see(self, event: Event) -> None:
+        message, before = event.message, self._todos
+        if message.skill:
+            self._skills[message.skill] = None
+        if message.role is Role.ASSISTANT:
+            self._read_reply(message.text)
+        elif event.call and event.call.proposal:
+            verdict = "not approved" if event.failed else "approved"
+            self._files = {path: file for path, file in self._files.items() if not path.startswith(_PROPOSAL)}
+            self._files[f"{_PROPOSAL}, {verdict}"] = event.call.proposal, message.ref
+        elif event.call and not event.failed:
+            self._read_todos(event.call, message)
+            self._read_files(event.call, message)
+        if self._todos is not before:
+            self._todos_turn = event.turn
+
+    def _read_reply(self, text: str) -> None:
+        if "] " in text and len(boxes := _CHECKBOX.findall(text)) >= 2:
+            self._todos = tuple(
+                Todo(item, _STATUSES[mark], str(n)) for n, (mark, item) in enumerate(boxes, 1)
+            )
+        elif "lan" in text and (heading := _PLAN_HEADING.search(text)):
+            listed = _NUMBERED.findall(text, heading.end())
+            steps = [Todo(item, "pending", n) for rank, (n, item) in enumerate(listed, 1) if int(n) == rank]
+            self._todos = tuple(steps) or self._todos
+        if "[" in text:
+            for number in _DONE_MARK.findall(text):
+                self._change(Todo("", "done", number))
+
+    def _read_todos(self, call: Call, result: Message) -> None:
+        listed = call.todos if result.todos is None else result.todos
+        if listed is not None:
+            self._todos = listed
+        for change in call.todo_changes:
+            created = _CREATED_ID.search(result.text)
+            self._change(change if change.id or not created else change._replace(id=created[1]))
+
+    def _change(self, change: Todo) -> None:
+        numbered = [todo if todo.id else todo._replace(id=str(n)) for n, todo in enumerate(self._todos, 1)]
+        todos = {todo.id: todo for todo in numbered}
+        if old := todos.get(change.id, change if change.text else None):
+            todos[change.id] = Todo(
+                change.text or old.text, change.status or old.status or "pending", change.id
+            )
+            self._todos = tuple(todo for todo in todos.values() if todo.status != "deleted")
+
+    def _read_files(self, call: Call, result: Message) -> None:
+        skills = [match[1] for path in call.reads if (match := _SKILL_FILE.search(path))]
+        self._skills.update(dict.fromkeys(filter(None, (*skills, call.skill))))
+        for path, old, new in call.changes:
+            if not path.endswith((".md", ".txt")):
+                continue
+            known = next(
+                (p for p in self._files if f"/{p}".endswith(f"/{path}") or path.endswith(f"/{p}")), None
+            )
+            if old is None and (known or _is_plan(path, new)):
+                self._keep(known or path, new, result.ref)
+            elif old and known:
+                self._keep(known, self._files[known][0].replace(old, new, 1), result.ref)
+        if not call.command and len(call.reads) == 1 and len(call.arguments) == 1:
+            if _PLAN_NAME.search(call.reads[0]) and call.reads[0] not in self._files:
+                self._keep(call.reads[0], result.text, result.ref)
+
+    def _keep(self, path: str, text: str, ref: str) -> None:
+        self._files.pop(path, None)
+        self._files = dict([*self._files.items(), (path, (text, ref))][-_KEPT_FILES:])
+
+    def data(self) -> Json:
+        todos = [{"text": todo.text, "status": todo.status, "turn": self._todos_turn} for todo in self._todos]
+        files = [{"path": path, "text": text, "ref": ref} for path, (text, ref) in self._files.items()]
+        return map_strings({"todos": todos, "files": files, "skills": list(self._skills)}, redact)
+
+    def steps(self, data: Json, importance: Importance) -> Iterator[Step]:
+        for index, todo in enumerate(data["todos"]):
+            worth = 4 if todo["status"] in ("done", "cancelled") else 5
+            yield from ladder(
+                ("todos", index), todo, [(160, Tier.ESSENTIAL, worth), (2_000, Tier.USEFUL, worth)]
+            )
+        yield from (
+            Step(("skills", index), skill, Tier.ESSENTIAL, 3) for index, skill in enumerate(data["skills"])
+        )
+        for index, file in enumerate(data["files"]):
+            path, text, age = ("files", index), file["text"], len(data["files"]) - 1 - index
+            boxes = "\n".join(match[0].strip() for match in _CHECKBOX.finditer(text))
+            yield Step(
+                path,
+                file | {"text": head(text.strip().partition("\n")[0], 100), "shown": "title"},
+                Tier.ESSENTIAL,
+                3,
+            )
+            if len(text) > 4 * _OPENING_CHARS:
+                part = (
+                    {"text": boxes, "shown": "checklist"}
+                    if boxes
+                    else {"text": head(text, 3 * _OPENING_CHARS), "shown": "start"}
+                )
+                yield Step(path, file | part, Tier.DETAIL if age else Tier.USEFUL, 2 - age)
+            yield Step(path, file, Tier.USEFUL if len(text) <= 6_000 and not age else Tier.DETAIL, 1 - age)
+
+    def line(self, path: EntryPath, value: Json) -> str:
+        if path[0] == "todos":
+            status = " (in progress)" if value["status"] == "in_progress" else ""
+            return f"- [{_MARKS.get(value['status'], ' ')}] {one_line(value['text'])}{status}"
+        if path[0] == "files":
+            part = f" (its {value['shown']} only)" if "shown" in value else ""
+            return indented(f"Plan in {value['path']}{part}:\n{value['text']}")
+        return f"Skill that was loaded: {one_line(value)}"
+
+    def markdown(self, data: Json) -> str:
+        blocks = [self.lines((key,), data[key]) for key in ("todos", "files", "skills")]
+        if data["todos"]:
+            blocks[0] = f"Todo list, as last updated in [{data['todos'][0]['turn']}]:\n{blocks[0]}"
+        return "\n\n".join(filter(None, blocks))
+
+
+def _is_plan(path: str, text: str) -> bool:
+    title = text[:200].lstrip().partition("\n")[0]
+    return (
+        bool(_PLAN_NAME.search(path) or re.search(r"\bplan\b", title, re.I))
+        or len(_CHECKBOX.findall(text)) >= 3
+    )

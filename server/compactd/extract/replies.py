@@ -1,0 +1,86 @@
+"""The assistant's closing answer to each request, and where the work stood at the cut."""
+
+from collections.abc import Iterator
+
+from compactd.assemble.view import EntryPath, Step, Tier, indented, ladder
+from compactd.extract.base import Event, Extractor
+from compactd.extract.outcome import outcome_label
+from compactd.importance import Importance
+from compactd.redaction import redact
+from compactd.text import Json, head, head_and_tail, one_line
+from compactd.transcript.model import Role
+
+_LONGEST_CHARS = 5_000
+_TRAIL = 8
+_RECENT = 4
+
+
+class Replies(Extractor):
+    roles = (Role.USER, Role.ASSISTANT, Role.TOOL)
+
+    def __init__(self) -> None:
+        self._closed: list[Json] = []
+        # Of the turn under way: its answers, what it last said in passing, and its events since an answer.
+        self._answer: Event | None = None
+        self._remark: Event | None = None
+        self._trail: tuple[Event, ...] = ()
+
+    def see(self, event: Event) -> None:
+        message = event.message
+        if message.role is Role.USER:
+            if last := self._answer or self._remark:
+                self._closed.append(_entry(last, finished=last is self._answer))
+            self._answer, self._remark, self._trail = None, None, ()
+        elif message.role is Role.TOOL:
+            self._trail = (*self._trail[-_TRAIL:], event)
+        elif message.text.strip() and (message.calls or message.interrupted):
+            self._remark, self._trail = event, (*self._trail[-_TRAIL:], event)
+        elif message.text.strip():
+            self._answer, self._trail = event, ()
+
+    def data(self) -> Json:
+        entries = self._closed + ([_entry(self._answer, finished=True)] if self._answer else [])
+        if self._trail:
+            events = [*self._trail] if self._remark in (None, *self._trail) else [self._remark, *self._trail]
+            last = self._trail[-1]
+            text = "\n".join(_describe(event) for event in events if event)
+            entries.append(
+                {"turn": last.turn, "status": "in progress", "text": text, "ref": last.message.ref}
+            )
+        return entries
+
+    def steps(self, data: Json, importance: Importance) -> Iterator[Step]:
+        for index, entry in enumerate(data):
+            worth, age = importance(index, len(data), entry["text"]), len(data) - 1 - index
+            if age == 0:
+                rungs = [
+                    (250, Tier.ESSENTIAL, 9.0),
+                    (700, Tier.ESSENTIAL, 8),
+                    (_LONGEST_CHARS, Tier.USEFUL, 7),
+                ]
+            elif entry["status"] == "interrupted":
+                rungs = [(200, Tier.USEFUL if age < _RECENT else Tier.DETAIL, worth - 1)]
+            elif age < _RECENT:
+                rungs = [(250, Tier.USEFUL, 6 + worth), (1_200, Tier.USEFUL, 2 + worth)]
+            else:
+                rungs = [(220, Tier.USEFUL, worth), (700, Tier.DETAIL, worth)]
+            if entry["status"] == "answered":
+                rungs.append((2 * _LONGEST_CHARS if age < _RECENT else 2_000, Tier.DETAIL, worth - 0.6))
+            yield from ladder((index,), entry, rungs)
+
+    def line(self, path: EntryPath, value: Json) -> str:
+        lead = {"answered": "To", "interrupted": "Interrupted in", "in progress": "Last steps so far in"}
+        return f"- {lead[value['status']]} [{value['turn']}]: {indented(value['text'])}"
+
+
+def _entry(event: Event, *, finished: bool) -> Json:
+    ref = event.message.ref
+    text = head_and_tail(redact(event.message.text).strip(), _LONGEST_CHARS, ref)
+    return {"turn": event.turn, "status": "answered" if finished else "interrupted", "text": text, "ref": ref}
+
+
+def _describe(event: Event) -> str:
+    if event.message.role is Role.ASSISTANT:
+        return head_and_tail(one_line(redact(event.message.text)), 500, event.message.ref)
+    action = head(one_line(redact(f"{event.call.name} {event.call.target}")), 140) if event.call else "a call"
+    return f"→ {action} ({outcome_label(event.message, event.failed)})"

@@ -1,0 +1,101 @@
+"""Every human message, verbatim."""
+
+import re
+import sys
+from collections.abc import Iterator
+
+from compactd.assemble.view import EntryPath, Step, Tier, ladder
+from compactd.extract.base import Event, Extractor
+from compactd.importance import Importance
+from compactd.redaction import redact
+from compactd.text import Json, head, one_line, plural
+from compactd.transcript.model import Role
+
+_STANDING_RULE = re.compile(
+    r"\b(?:always|never|must|do not|don['’]?t (?:ever|use|touch|add|commit|push|change|run|edit)|from now on"
+    r"|remember|only use|siempre|nunca|sempre|toujours|jamais|immer|niemals|всегда|никогда)\b"
+    r"|항상|절대|반드시|不要|必须|永远|禁止|必ず|絶対"
+)
+_ASSENT = re.compile(r"\W*(?:y|yes|yep|yeah|ok|okay|sure|no|nope|go|do it|please|let['’]?s|\d)\b", re.I)
+_QUESTION = re.compile(r"[^.!?？。\n]*(?:\.\w[^.!?？。\n]*)*[?？]")
+_STRUCTURE = re.compile(r"\n(?= {0,3}(?:#|\[\d+\]))")
+_BARE_CHARS, _BARE_WORDS = 40, 4
+_QUESTION_CHARS = 160
+_GIST_CHARS = 90
+_SETUP_TURNS = 3
+
+
+class UserMessages(Extractor):
+    roles = (Role.USER, Role.ASSISTANT)
+
+    def __init__(self) -> None:
+        self._entries: list[dict[str, Json]] = []
+        self._rules: set[int] = set()
+        self._last_said = ""
+
+    def see(self, event: Event) -> None:
+        message = event.message
+        if message.role is Role.ASSISTANT:
+            if message.text or message.calls:
+                self._last_said = "" if message.calls and "?" not in message.text[-200:] else message.text
+            return
+        entry = {"turn": event.turn, "timestamp": message.timestamp, "text": redact(message.text)}
+        if question := _question_answered(message.text, self._last_said):
+            entry["answers"] = question
+        if message.images:
+            entry["images"] = message.images
+        if _STANDING_RULE.search(f"{message.text[:600]} {message.text[600:][-300:]}".lower()):
+            self._rules.add(event.turn)
+        self._entries.append(entry | {"ref": message.ref})
+        self._last_said = ""
+
+    def data(self) -> Json:
+        return self._entries[:-1] + [entry | {"current": True} for entry in self._entries[-1:]]
+
+    def steps(self, data: Json, importance: Importance) -> Iterator[Step]:
+        for index, entry in enumerate(data):
+            worth = importance(index, len(data), entry["text"])
+            if index == len(data) - 1:
+                worth, essential = 8, 1_600
+            elif entry["turn"] == 1:
+                worth, essential = 6, 1_000
+            elif entry["turn"] in self._rules or entry["turn"] <= _SETUP_TURNS:
+                worth, essential = 2 + worth + (entry["turn"] <= _SETUP_TURNS), 320
+            else:
+                essential = _GIST_CHARS
+            rungs = (
+                (_GIST_CHARS, Tier.ESSENTIAL, worth + 0.5),
+                (essential, Tier.ESSENTIAL, worth),
+                (500, Tier.USEFUL, worth),
+                (3 * essential, Tier.USEFUL, worth - 1),
+                (2_500, Tier.DETAIL, worth),
+                (sys.maxsize, Tier.DETAIL, worth - 10),
+            )
+            yield from ladder((index,), entry, rungs)
+
+    def line(self, path: EntryPath, value: Json) -> str:
+        remarks = [plural(value["images"], "image")] if "images" in value else []
+        if "answers" in value:
+            remarks.append(f'answering the assistant\'s "{value["answers"]}"')
+        text = _STRUCTURE.sub("\n    ", value["text"].strip())
+        return f"[{value['turn']}] {text}" + "".join(f" ({remark})" for remark in remarks)
+
+    def markdown(self, data: Json) -> str:
+        history = self.lines((), [entry for entry in data if not entry.get("current")])
+        current = self.lines((), [entry for entry in data if entry.get("current")])
+        blocks = (
+            history
+            and f"History. These were dealt with in their turn; rules in them still apply.\n{history}",
+            current and f"Current request, unless a newer one follows this summary:\n{current}",
+        )
+        return "\n\n".join(filter(None, blocks))
+
+
+def _question_answered(reply: str, said: str) -> str:
+    """What the assistant had asked, when the reply means nothing without it."""
+    if not said or len(reply) > _BARE_CHARS or len(reply.split()) > _BARE_WORDS:
+        return ""
+    ending = redact(said).rstrip()[-400:]
+    if questions := _QUESTION.findall(ending):
+        return head(one_line(" ".join(questions[-2:])), _QUESTION_CHARS)
+    return head(one_line(ending.rpartition("\n")[2]), _QUESTION_CHARS) if _ASSENT.match(reply) else ""

@@ -1,0 +1,1 @@
+"""Specs: their model, their parser and how the one in force is chosen."""

@@ -1,0 +1,101 @@
+"""What a spec says. The descriptions are the editor's hover text and the JSON Schema's."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from compactd.workspace import normalise
+
+Priority = Literal["critical", "high", "normal", "low"]
+Overflow = Literal["trim-lowest", "truncate-all", "fill"]
+Render = Literal["json", "markdown"]
+WorkspacePath = Annotated[str, AfterValidator(normalise)]
+
+MECHANICAL_EXTRACTS = {
+    "user-messages": "Every human message, verbatim and in order. The newest is marked current.",
+    "user-corrections": "Human messages that correct the agent or set a rule.",
+    "file-awareness": "The files that were read and modified, from calls that succeeded.",
+    "symbols": "For each file, the names that the agent defined, edited or relied on.",
+    "error-observations": "Failed commands and calls, their decisive lines, and whether they were resolved.",
+    "commands": "Commands worth running again with their last outcome; commits, branch, directory, jobs.",
+    "plan": "The latest todo list with statuses, plan files, and the skills that were loaded.",
+    "replies": "The assistant's closing answer to each request, recent ones in more detail.",
+}
+
+
+class SpecModel(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, frozen=True, strict=True, use_attribute_docstrings=True
+    )
+
+
+class Match(SpecModel):
+    """A mechanical extract declared in YAML. Each match of the pattern becomes an entry."""
+
+    pattern: str
+    """A regular expression; `^` and `$` match at each line. Named groups become the entry's fields."""
+    role: Literal["user", "assistant", "tool", "toolResult", "call"] | None = None
+    """Whose text is searched: the user's, the assistant's, tool output (`tool` or `toolResult`) or the
+    arguments of tool calls (`call`). By default, the first three."""
+    tool: str | None = None
+    """Search only this tool, by its name or its kind: read, write, edit, shell, search, todo, other."""
+
+
+class Extract(SpecModel):
+    """One thing to keep from the conversation."""
+
+    description: str
+    """What to extract. A model reads this as its instruction."""
+    persist: WorkspacePath
+    """Where the JSON artifact is written, relative to the workspace."""
+    format: str
+    """The artifact's shape, such as `Array of { decision: string, files: string[] }`."""
+    strategy: Literal["mechanical", "llm"]
+    """`mechanical` costs no model call and needs a built-in name or a `match`. `llm` asks a model."""
+    max_tokens: int | None = Field(default=None, gt=0)
+    """A cap on the artifact's size."""
+    max_entries: int | None = Field(default=None, gt=0)
+    """A cap on each array's length; the newest entries stay. Mechanical extracts only."""
+    priority: Priority = "normal"
+    """Who gets room first when the budget is short: critical, high, normal, then low."""
+    match: Match | None = None
+    """Declares a mechanical extract by a pattern."""
+    scope: Literal["session", "project"] = "session"
+    """`project` merges the artifact with the file on disk, so that all sessions share it."""
+
+
+class Source(SpecModel):
+    """One section of the summary."""
+
+    source: WorkspacePath
+    """An extract's `persist` path, or another file in the workspace."""
+    label: str = Field(default="", alias="as")
+    """The line above the section."""
+    wrap: str = ""
+    """The name of the XML tag around the section."""
+    render: Render = "json"
+    """`json` shows the artifact as it is. `markdown` shows it as a note, in fewer tokens."""
+
+
+class Reassemble(SpecModel):
+    """How artifacts become the summary."""
+
+    budget: int | None = Field(default=None, gt=0)
+    """Tokens for the whole summary, labels and notices included."""
+    overflow: Overflow = "trim-lowest"
+    """What happens past the budget. `trim-lowest` drops whole artifacts, lowest priority first.
+    `truncate-all` shrinks every non-critical one alike. `fill` shrinks before it drops."""
+    title: str = ""
+    """The summary's first line."""
+    sources: list[Source] | None = None
+    """The sections, in order. By default, every extract."""
+
+
+class Spec(SpecModel):
+    """What compactd keeps when it compacts a conversation."""
+
+    extracts: dict[str, Extract] = Field(min_length=1)
+    """The things to keep, by name."""
+    reassemble: Reassemble = Reassemble()
+    """How artifacts become the summary. By default, all extracts in order, with no budget."""

@@ -1,0 +1,76 @@
+"""Shortening text and JSON values, always saying what was cut."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+Json = Any
+
+# Cutting fewer characters than this saves less than the marker costs.
+_SMALLEST_CUT = 40
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def well_formed(text: str) -> str:
+    """Replace halves of surrogate pairs, which UTF-8 cannot encode."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def without_colours(text: str) -> str:
+    return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def head(text: str, limit: int) -> str:
+    """The start of `text`, ending on a whole word where one is near."""
+    if len(text) <= limit + 8:
+        return text
+    space = max(text.rfind(" ", limit * 4 // 5, limit + 1), text.rfind("\n", limit * 4 // 5, limit + 1))
+    return text[: space if space > 0 else limit].rstrip() + "…"
+
+
+def head_and_tail(text: str, limit: int, ref: str = "", head_share: float = 0.65) -> str:
+    """Both ends of `text` in about `limit` characters, around a marker that says what is missing."""
+    if len(text) <= limit + _SMALLEST_CUT:
+        return text
+    start = head(text, int(limit * head_share)).removesuffix("…")
+    end = text[len(text) - (limit - int(limit * head_share)) :]
+    if boundary := re.search(r"\s", end[: len(end) // 4]):
+        end = end[boundary.end() :]
+    where = f", {ref}" if ref else ""
+    return f"{start} [… {len(text) - len(start) - len(end)} characters cut{where}] {end}"
+
+
+def map_strings(value: Json, change: Callable[[str], str]) -> Json:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list):
+        return [map_strings(item, change) for item in value]
+    if isinstance(value, dict):
+        return {change(key): map_strings(item, change) for key, item in value.items()}
+    return value
+
+
+def strings(value: Json) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings(item)
+
+
+def is_blank(value: Json) -> bool:
+    if isinstance(value, list | dict):
+        return all(map(is_blank, value.values() if isinstance(value, dict) else value))
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"

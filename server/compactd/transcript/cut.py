@@ -1,0 +1,52 @@
+"""Where the history may be cut."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from compactd.transcript.model import Record, Role
+
+_FEWEST_KEPT = 5
+
+
+def cut_points(records: Sequence[Record]) -> Iterator[int]:
+    """The positions at which a tail may start, last first. None has a result without its call."""
+    first_call: dict[str, int] = {}
+    for position, record in enumerate(records):
+        for message in record.messages:
+            for call in message.calls:
+                first_call.setdefault(call.id, position)
+    awaited: set[str] = set()
+    for position in reversed(range(len(records))):
+        messages = records[position].messages
+        for message in reversed(messages):
+            if message.role is Role.TOOL and first_call.get(message.call_id, len(records)) <= position:
+                awaited.add(message.call_id)
+            awaited.difference_update(call.id for call in message.calls)
+        if (
+            messages
+            and messages[0].role is not Role.TOOL
+            and not awaited
+            and not _continues(records, position)
+        ):
+            yield position
+
+
+def _continues(records: Sequence[Record], position: int) -> bool:
+    """Whether the record follows its own reasoning, which providers refuse to see apart from it."""
+    before = records[position - 1].messages if position else []
+    only_reasoning = all(m.role is Role.ASSISTANT and not m.text and not m.calls for m in before)
+    return bool(before) and only_reasoning and records[position].has(Role.ASSISTANT)
+
+
+def choose_cut(records: Sequence[Record], keep_tokens: int, size: Callable[[Record], int]) -> int:
+    """The position of the first record to keep."""
+    if keep_tokens == 0:
+        return len(records)
+    cut, tail_tokens = len(records), 0
+    for point in cut_points(records):
+        longer = tail_tokens + sum(map(size, records[point:cut]))
+        if longer > 2 * keep_tokens and cut < len(records):
+            return cut
+        cut, tail_tokens = point, longer
+        if tail_tokens >= keep_tokens and len(records) - cut >= _FEWEST_KEPT:
+            return cut
+    return 0 if tail_tokens < keep_tokens else cut

@@ -1,0 +1,39 @@
+"""Keys and refs. Both come from content, so a message has the same ones however and whenever it arrives."""
+
+import hashlib
+import json
+import re
+
+from compactd.transcript.model import Record
+
+# Decimal, because the tokenizer packs three digits into a token and fewer hex digits.
+_REF_DIGITS = 9
+REF = re.compile(rf"m\d{{{_REF_DIGITS}}}")
+
+_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
+
+def fingerprint(text: str) -> int:
+    digest = hashlib.sha1(text.encode(errors="surrogatepass"), usedforsecurity=False).digest()
+    return int.from_bytes(digest[:7])
+
+
+def content_key(record: Record) -> int:
+    pieces: list[str] = []
+    for message in record.messages:
+        pieces += (f"{message.role} {message.timestamp} {message.call_id} {message.failed}", message.text)
+        for call in message.calls:
+            pieces += (call.id, call.name, _canonical(call.arguments))
+    if not pieces or any(message.images for message in record.messages):
+        pieces.append(_canonical(record.raw))
+    return fingerprint("\0".join(pieces))
+
+
+def ref_for(key: int, part: int = 0) -> str:
+    return f"m{(key + part) % 10**_REF_DIGITS:0{_REF_DIGITS}}"
+
+
+def identify(record: Record, key: int) -> None:
+    record.key = key
+    for part, message in enumerate(record.messages):
+        message.ref = ref_for(key, part)

@@ -1,0 +1,38 @@
+"""Reading fields of records that may have any shape. A field of the wrong type counts as absent."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_int(value: object) -> int | None:
+    return value if type(value) is int and abs(value) < 2**53 else None
+
+
+def first_text(mapping: dict[str, Any], *keys: str) -> str:
+    for key in keys:
+        if isinstance(value := mapping.get(key), str):
+            return value
+    return ""
+
+
+def as_timestamp(value: object) -> int | None:
+    """Milliseconds since the epoch, from those or from an ISO 8601 date."""
+    if not isinstance(value, str):
+        return as_int(value)
+    try:
+        moment = datetime.fromisoformat(value)
+    except ValueError:
+        return None
+    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)

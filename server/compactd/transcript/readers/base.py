@@ -1,0 +1,43 @@
+"""What a reader does, and the parts that readers share."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from compactd.errors import Warnings
+from compactd.text import Json
+from compactd.transcript.model import Message, Transcript
+
+
+class Reader(Protocol):
+    name: str
+
+    def recognises(self, entries: list[dict[str, Any]]) -> bool: ...
+
+    def select(self, entries: list[Json], warnings: Warnings) -> Transcript:
+        """The records of the active branch, with no messages yet. `Record.index` is the place in `entries`."""
+
+    def convert(self, raws: Sequence[Json]) -> list[list[Message]]:
+        """The messages of each `Record.raw`.
+
+        The archive keeps only the raws, so this must work on any run of them that starts at a cut point.
+        It never raises: what it does not understand gives no message.
+        """
+
+
+def active_branch(links: dict[int, tuple[str, str | None]], warnings: Warnings) -> list[int]:
+    """The positions from the root to the last entry, given each position's id and its parent's."""
+    positions = list(links)
+    rank_of: dict[str, int] = {}
+    parents: list[int | None] = []
+    for rank, (entry_id, parent_id) in enumerate(links.values()):
+        # Only earlier entries can be parents, so no cycle is followed.
+        parents.append(-1 if parent_id is None else rank_of.get(parent_id))
+        rank_of[entry_id] = rank
+    branch, rank = [], len(positions) - 1
+    while rank >= 0:
+        branch.append(positions[rank])
+        if (parent := parents[rank]) is None and rank:
+            entry_id, parent_id = links[positions[rank]]
+            warnings.add("dangling-parent", f"The parent {parent_id} of entry {entry_id} is missing; bridged")
+        rank = rank - 1 if parent is None else parent
+    return branch[::-1]

@@ -1,0 +1,117 @@
+"""What a shell command does, as far as its text shows. Nothing is run."""
+
+import functools
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_HEREDOC = re.compile(r"(?<!<)<<-?[ \t]*['\"]?(\w+)['\"]?([^\n]*)\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.S | re.M)
+_TOKEN = re.compile(
+    r"""\#[^\n]*|&&|\|\||\d?>&[\d-]|[\d&]?>>?|[;|&\n()<]|(?:[^\s'"\\;|&()<>]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+")++""",
+    re.S,
+)
+_SEPARATORS = {"&&", "||", ";", "|", "&", "\n", "(", ")"}
+_PREFIXES = {
+    "sudo",
+    "time",
+    "env",
+    "nohup",
+    "setsid",
+    "command",
+    "exec",
+    "do",
+    "then",
+    "else",
+    "if",
+    "!",
+    "{",
+}
+_ASSIGNMENT = re.compile(r"\w+=")
+_PLAIN_PATH = re.compile(r"(?!/dev/|-)[\w./~@+ \[\]-]*[^\W\d][\w./~@+\[\]-]*")
+_READERS = {"cat", "head", "tail", "nl", "bat", "less", "more"}
+# Long enough for any command that someone typed. Past it, the rest is data.
+_PARSED_CHARS = 20_000
+
+
+class Simple(NamedTuple):
+    """One program's invocation."""
+
+    words: tuple[str, ...]
+    outputs: tuple[str, ...]
+    # The operators before and after it.
+    before: str
+    after: str
+
+
+class Script(NamedTuple):
+    steps: tuple[Simple, ...]
+    reads: tuple[str, ...]
+    writes: tuple[str, ...]
+    # Where its `cd` steps lead; empty without one.
+    directory: str
+    has_heredoc: bool
+
+
+@functools.lru_cache(maxsize=4096)
+def parse_script(command: str) -> Script:
+    text, heredocs = _HEREDOC.subn(r"\2", command) if "<<" in command else (command, 0)
+    steps = tuple(_steps(text[:_PARSED_CHARS].replace("\\\n", " ")))
+    directory, reads, writes = "", [], []
+    for step in steps:
+        if step.words[0] == "cd" and len(step.words) > 1:
+            directory = within(directory, step.words[-1])
+        read, written = _files(step)
+        reads += [within(directory, path) for path in read if _is_plain_path(path)]
+        writes += [within(directory, path) for path in (*written, *step.outputs) if _is_plain_path(path)]
+    return Script(steps, tuple(reads), tuple(writes), directory, heredocs > 0)
+
+
+def within(directory: str, path: str) -> str:
+    return posixpath.normpath(path if path.startswith("~") else posixpath.join(directory, path))
+
+
+def _is_plain_path(word: str) -> bool:
+    return len(word) < 300 and _PLAIN_PATH.fullmatch(word) is not None
+
+
+def _steps(text: str) -> Iterator[Simple]:
+    words: list[str] = []
+    outputs: list[str] = []
+    before = redirect = ""
+    for token in (*_TOKEN.findall(text), "\n"):
+        if token in _SEPARATORS:
+            if words:
+                yield Simple(tuple(words), tuple(outputs), before, token)
+            words, outputs, before, redirect = [], [], token, ""
+        elif token[0] == "#" or ">&" in token[:3]:
+            continue
+        elif token[-1] in "<>" and len(token) <= 3:
+            redirect = token
+        elif redirect:
+            outputs += [_unquote(token)] * (redirect in (">", ">>"))
+            redirect = ""
+        elif words or not (token in _PREFIXES or _ASSIGNMENT.match(token)):
+            words.append(_unquote(token))
+
+
+def _unquote(token: str) -> str:
+    return token[1:-1] if token[0] in "'\"" and token[-1] == token[0] else token
+
+
+def _files(step: Simple) -> tuple[list[str], list[str]]:
+    """The files that one step reads and writes."""
+    program, *arguments = step.words[1:] if step.words[:2] in (("git", "mv"), ("git", "rm")) else step.words
+    operands = [word for word in arguments if word and not word.startswith("-")]
+    if program in _READERS:
+        return operands, []
+    if program in ("sed", "perl"):
+        if any(re.match(r"-[a-zA-Z0]{0,3}i|--in-place", word) for word in arguments):
+            return [], operands[1:]
+        return operands[1:] if program == "sed" else [], []
+    if program in ("tee", "touch"):
+        return [], operands
+    if program in ("mv", "cp", "rm"):
+        files = [word for word in operands if posixpath.splitext(word)[1]]
+        return [], [word for word in files if program != "cp" or word == operands[-1]]
+    return [], []
