@@ -9,6 +9,14 @@ class InputError(Exception):
     """A transcript, spec or param cannot be used. The message names the place and the cause."""
 
 
+class StoreError(Exception):
+    """State cannot be read or written. The message names the file and the cause."""
+
+
+class HostError(Exception):
+    """The client answered one of the server's requests with an error."""
+
+
 class Notice(NamedTuple):
     code: str
     message: str
@@ -22,6 +30,9 @@ class Warnings:
 
     def add(self, code: str, message: str) -> None:
         self._notices[Notice(code, message)] = None
+
+    def __contains__(self, code: str) -> bool:
+        return any(notice.code == code for notice in self._notices)
 
     def __iter__(self) -> Iterator[Notice]:
         return iter(self._notices)

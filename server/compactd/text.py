@@ -1,5 +1,6 @@
 """Shortening text and JSON values, always saying what was cut."""
 
+import functools
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -22,6 +23,22 @@ def well_formed(text: str) -> str:
 
 def without_colours(text: str) -> str:
     return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
+
+
+def without_tags(text: str, tags: frozenset[str]) -> str:
+    """`text`, unable to open or close any of `tags`."""
+    return _tag_start(tags).sub("&lt;", text) if "<" in text else text
+
+
+def json_without_tags(value: Json, tags: frozenset[str]) -> str:
+    """As `without_tags`, in JSON that still parses to `value`."""
+    return _tag_start(tags).sub(r"\\u003c", to_json(value))
+
+
+@functools.lru_cache(maxsize=64)
+def _tag_start(tags: frozenset[str]) -> re.Pattern[str]:
+    names = "|".join(map(re.escape, sorted(tags)))
+    return re.compile(rf"<(?=\s{{0,8}}/?\s{{0,8}}(?:{names})(?![\w-]))", re.I)
 
 
 def one_line(text: str) -> str:

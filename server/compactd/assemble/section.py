@@ -1,12 +1,10 @@
 """One section of a summary, and its text."""
 
-import functools
-import re
 from dataclasses import dataclass
 
 from compactd.assemble.view import View
 from compactd.spec.model import Priority, Render
-from compactd.text import Json, plural, to_json
+from compactd.text import Json, json_without_tags, plural, without_tags
 
 # Hosts put these around a summary, and the file lists are read back by other compactors.
 RESERVED_TAGS = frozenset({"summary", "read-files", "modified-files"})
@@ -30,18 +28,12 @@ class Section:
     def text(self, data: Json, left_out: int, tags: frozenset[str]) -> str:
         """The section showing `data`. Nothing in it opens or closes one of `tags`."""
         if self.render == "json":
-            body = _tag_start(tags | RESERVED_TAGS).sub(r"\\u003c", to_json(data))
+            body = json_without_tags(data, tags | RESERVED_TAGS)
         else:
             own = self.view.own_tags
-            body = _tag_start((tags | RESERVED_TAGS) - own).sub("&lt;", self.view.markdown(data))
+            body = without_tags(self.view.markdown(data), (tags | RESERVED_TAGS) - own)
         lines = [f"<{self.wrap}>", body, f"</{self.wrap}>"] if self.wrap else [body]
         if missing := left_out + self.left_out:
             lines.append(f"({plural(missing, 'more entry', 'more entries')} left out)")
         block = "\n".join(filter(None, [*lines, self.note]))
         return f"{self.label}\n\n{block}" if self.label else block
-
-
-@functools.lru_cache(maxsize=64)
-def _tag_start(tags: frozenset[str]) -> re.Pattern[str]:
-    names = "|".join(map(re.escape, sorted(tags)))
-    return re.compile(rf"<(?=\s{{0,8}}/?\s{{0,8}}(?:{names})(?![\w-]))", re.I)

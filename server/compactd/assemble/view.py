@@ -51,6 +51,12 @@ class View:
         text = indented(_inline(value))
         return f"- {text}" if path and isinstance(path[-1], int) else text
 
+    def newest(self, data: Json, most: int) -> Json:
+        """`data` with at most `most` entries in each array."""
+        if isinstance(data, dict):
+            return {key: self.newest(value, most) for key, value in data.items()}
+        return data[-most:] if isinstance(data, list) else data
+
     def group_name(self, key: str) -> str:
         """How a key that holds entries reads."""
         return _heading(key)
@@ -84,6 +90,19 @@ class View:
 
     def lines(self, path: EntryPath, entries: Sequence[Json]) -> str:
         return "\n".join(self.line((*path, index), entry) for index, entry in enumerate(entries))
+
+
+class NotesView(View):
+    """For what a model wrote. It has chosen its entries already, so each of them is essential."""
+
+    def steps(self, data: Json, importance: Importance) -> Iterable[Step]:
+        return (step._replace(tier=Tier.ESSENTIAL) for step in super().steps(data, importance))
+
+
+def entry_count(data: Json) -> int:
+    if isinstance(data, dict):
+        return sum(map(entry_count, data.values()))
+    return len(data) if isinstance(data, list) else 0
 
 
 def indented(text: str) -> str:

@@ -1,9 +1,11 @@
 """What an extractor is given, and what it gives."""
 
 import copy
+from collections.abc import Iterable, Iterator
 from typing import ClassVar, NamedTuple, Self
 
 from compactd.assemble.view import View
+from compactd.extract.outcome import has_failed
 from compactd.text import Json
 from compactd.transcript.model import Call, Message, Role
 
@@ -16,6 +18,28 @@ class Event(NamedTuple):
     # How many human messages, and how many messages, there have been up to and with this one.
     turn: int
     position: int
+
+
+class Events:
+    """Turns messages into events, pairing each result with its call."""
+
+    def __init__(self) -> None:
+        self._awaiting: dict[str, Call] = {}
+        self._turn = self._position = 0
+
+    def read(self, messages: Iterable[Message]) -> Iterator[Event]:
+        for message in messages:
+            self._position += 1
+            self._turn += message.role is Role.USER
+            for call in message.calls:
+                self._awaiting[call.id] = call
+            answered = self._awaiting.pop(message.call_id, None) if message.role is Role.TOOL else None
+            yield Event(message, answered, has_failed(answered, message), self._turn, self._position)
+
+    def fork(self) -> "Events":
+        twin = copy.copy(self)
+        twin._awaiting = dict(self._awaiting)
+        return twin
 
 
 class Extractor(View):

@@ -1,16 +1,16 @@
 """Failed commands and calls, and whether each was put right."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from compactd.assemble.view import EntryPath, Step, Tier
-from compactd.extract.base import Event, Extractor
+from compactd.extract.base import Event, Events, Extractor
 from compactd.extract.outcome import decisive_lines, outcome_label, purpose
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head, one_line
-from compactd.transcript.model import Call, Kind, Role
+from compactd.transcript.model import Call, Kind, Message, Role
 
 _KEPT_OPEN, _KEPT_RESOLVED = 40, 12
 _FRESH_MESSAGES = 60
@@ -95,6 +95,14 @@ class ErrorObservations(Extractor):
         times = f", {value['attempts']} times" if value["attempts"] > 1 else ""
         lines = "".join(f"\n    {line}" for line in value["lines"])
         return f"- {state}: `{value['command']}` ({value['outcome']}{times}; in [{value['turn']}], {value['ref']}){lines}"
+
+
+def open_error_refs(messages: Iterable[Message]) -> set[str]:
+    errors = ErrorObservations()
+    for event in Events().read(messages):
+        if event.message.role is Role.TOOL:
+            errors.see(event)
+    return errors.open_refs()
 
 
 def _attempted(call: Call) -> tuple[frozenset[str], bool]:

@@ -3,13 +3,12 @@
 import copy
 from collections.abc import Iterable
 
-from compactd.extract.base import Event, Extractor
+from compactd.extract.base import Events, Extractor
 from compactd.extract.commands import Commands
 from compactd.extract.earlier_summary import EarlierSummary
 from compactd.extract.error_observations import ErrorObservations
 from compactd.extract.file_awareness import FileAwareness
 from compactd.extract.match import Matches
-from compactd.extract.outcome import has_failed
 from compactd.extract.plan import Plan
 from compactd.extract.replies import Replies
 from compactd.extract.symbols import Symbols
@@ -17,7 +16,7 @@ from compactd.extract.user_corrections import UserCorrections
 from compactd.extract.user_messages import UserMessages
 from compactd.spec.model import Match
 from compactd.text import Json
-from compactd.transcript.model import Call, Message, Role
+from compactd.transcript.model import Message, Role
 
 BUILT_IN: dict[str, type[Extractor]] = {
     "user-messages": UserMessages,
@@ -39,14 +38,16 @@ class Facts:
         self.extractors: dict[str | Match, Extractor] = {name: make() for name, make in BUILT_IN.items()}
         self.extractors[EARLIER_SUMMARY] = EarlierSummary()
         self.extractors.update({match: Matches(match) for match in matches})
-        self._awaiting: dict[str, Call] = {}
-        self._turn = self._position = 0
+        self._events = Events()
 
     def after(self, messages: Iterable[Message]) -> "Facts":
         facts = copy.copy(self)
         facts.extractors = {key: extractor.fork() for key, extractor in self.extractors.items()}
-        facts._awaiting = dict(self._awaiting)
-        facts._read(messages)
+        facts._events = self._events.fork()
+        listeners = {role: [e.see for e in facts.extractors.values() if role in e.roles] for role in Role}
+        for event in facts._events.read(messages):
+            for see in listeners[event.message.role]:
+                see(event)
         return facts
 
     def data(self, name: str) -> Json:
@@ -55,15 +56,3 @@ class Facts:
     @property
     def user_texts(self) -> list[str]:
         return [entry["text"] for entry in self.extractors["user-messages"].data()]
-
-    def _read(self, messages: Iterable[Message]) -> None:
-        listeners = {role: [e.see for e in self.extractors.values() if role in e.roles] for role in Role}
-        for message in messages:
-            self._position += 1
-            self._turn += message.role is Role.USER
-            for call in message.calls:
-                self._awaiting[call.id] = call
-            answered = self._awaiting.pop(message.call_id, None) if message.role is Role.TOOL else None
-            event = Event(message, answered, has_failed(answered, message), self._turn, self._position)
-            for see in listeners[message.role]:
-                see(event)

@@ -63,4 +63,4 @@ class FileAwareness(Extractor):
 
 
 def _touch(paths: dict[str, str], path: str) -> None:
-    paths[path] = paths.pop(path, None) or redact(path)
+    paths[path] = paths.pop(path, "") or redact(path)

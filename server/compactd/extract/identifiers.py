@@ -14,8 +14,8 @@ _DEFINITION = re.compile(
 # Every programmer knows these, so listing them tells the agent nothing.
 _STANDARD = frozenset(
     b"toString forEach indexOf lastIndexOf startsWith endsWith toLowerCase toUpperCase parseInt parseFloat "
-    b"isArray setTimeout clearTimeout setInterval clearInterval findIndex padStart padEnd toFixed toBe toEqual "
-    b"toContain node_modules HasPrefix HasSuffix TrimSpace __init__ __name__ __main__".split()
+    b"isArray setTimeout clearTimeout setInterval clearInterval findIndex padStart padEnd toFixed toBe "
+    b"toEqual toContain node_modules HasPrefix HasSuffix TrimSpace __init__ __name__ __main__".split()
 )
 _LONGEST_TEXT = 200_000
 

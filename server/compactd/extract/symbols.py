@@ -77,6 +77,9 @@ class Symbols(Extractor):
             tier = Tier((rank >= _ESSENTIAL) + (rank >= _USEFUL))
             yield Step((path, index), name, tier, importance(len(names) - rank, len(names), name))
 
+    def newest(self, data: Json, most: int) -> Json:
+        return {path: names[:most] for path, names in data.items()}
+
     def line(self, path: EntryPath, value: Json) -> str:
         return f" {value}"
 

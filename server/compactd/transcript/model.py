@@ -103,6 +103,8 @@ class Record:
     key: int = 0
     # What the context holds instead of `messages`, once pruned.
     pruned: list[Message] | None = None
+    # What the host sent, when that held stubs and `raw` came from the archive.
+    stubbed: Json = None
 
     @property
     def shown(self) -> list[Message]:

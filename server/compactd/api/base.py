@@ -1,0 +1,43 @@
+"""What all wire models share."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from compactd.errors import InputError
+from compactd.text import Json, well_formed
+
+# pydantic refuses half a surrogate pair, which hosts make when they cut a string.
+Text = Annotated[str, BeforeValidator(lambda value: well_formed(value) if isinstance(value, str) else value)]
+Count = Annotated[int, Field(ge=0, le=2**53)]
+Size = Annotated[int, Field(gt=0, le=2**53)]
+
+_Model = TypeVar("_Model", bound=BaseModel)
+_ERRORS_NAMED = 5
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, populate_by_name=True, use_attribute_docstrings=True, defer_build=True
+    )
+
+    def dump(self) -> dict[str, Json]:
+        return self.model_dump(by_alias=True)
+
+
+def omitted_if_none() -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None)
+
+
+def validated(model: type[_Model], value: Json, origin: str = "") -> _Model:
+    """`value` as a `model`, or an error that names each bad field."""
+    try:
+        return model.model_validate({} if value is None else value)
+    except ValidationError as invalid:
+        faults = []
+        for error in invalid.errors(include_input=False)[:_ERRORS_NAMED]:
+            place = ".".join(map(str, filter(None, (origin, *map(str, error["loc"])))))
+            cause = "must be an object" if error["type"] == "model_type" else error["msg"]
+            faults.append(f"{place or 'params'}: {cause.removeprefix('Value error, ')}")
+        raise InputError("; ".join(faults)) from invalid

@@ -1,0 +1,41 @@
+"""The messages that compactd adds to JSON-RPC and LSP."""
+
+from typing import NamedTuple
+
+from compactd.api import params as p
+from compactd.api import results as r
+from compactd.api.base import Wire
+
+
+class Method(NamedTuple):
+    params: type[Wire]
+    # None for a notification.
+    result: type[Wire] | None
+    summary: str
+
+
+TO_SERVER = {
+    "compact": Method(p.CompactParams, r.CompactResult, "Summarise the older messages, and archive them."),
+    "preview": Method(
+        p.CompactParams,
+        r.CompactResult,
+        "As `compact`, with each extract's data. It writes nothing and keeps a one-shot override.",
+    ),
+    "plan": Method(p.PlanParams, r.PlanResult, "Decide whether to prune or compact now."),
+    "prune": Method(p.PruneParams, r.PruneResult, "Archive stale tool output, and give stubs to replace it."),
+    "recall": Method(p.RecallParams, r.RecallResult, "Search the archive, or read one message in full."),
+    "rollback": Method(
+        p.RollbackParams, r.RollbackResult, "Give back what a compaction dropped, and restore the artifacts."
+    ),
+    "reassemble": Method(p.LineageParams, r.ReassembleResult, "Give the artifacts that a context lacks."),
+    "useSpec": Method(p.UseSpecParams, r.UseSpecResult, "Choose the spec, or list the choices."),
+    "stats": Method(p.StatsParams, r.StatsResult, "Report past compactions."),
+    "cleanOrphans": Method(p.CleanOrphansParams, r.CleanOrphansResult, "Find, and remove, unused state."),
+    "sessionEvent": Method(p.SessionEventParams, None, "Say that the session has changed."),
+}
+
+TO_CLIENT = {
+    "host/complete": Method(r.CompletionRequest, p.Completion, "Ask the host's model."),
+    "willCompact": Method(r.WillCompact, None, "A compaction has begun."),
+    "didCompact": Method(r.DidCompact, None, "A compaction has ended."),
+}

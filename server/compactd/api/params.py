@@ -1,0 +1,231 @@
+"""What clients send."""
+
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from compactd.api.base import Count, Size, Text, Wire
+
+
+class Input(Wire):
+    model_config = ConfigDict(strict=True, extra="allow")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_absent(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {key: item for key, item in value.items() if item is not None or key == "parent"}
+
+
+class HostModel(Input):
+    """A model that the client calls on the server's behalf, by answering `host/complete`."""
+
+    context_window: Size
+    """The model's window, in tokens."""
+    max_output_tokens: Size | None = None
+    """The longest reply that it can give."""
+    id: Text | None = None
+    """A name for it, passed back in `host/complete`."""
+
+
+class DirectModel(Input):
+    """A model that the server calls over HTTP."""
+
+    api: Literal["openai", "anthropic", "gemini"]
+    """The protocol that the endpoint speaks."""
+    id: Text = Field(min_length=1)
+    """The provider's name for the model."""
+    context_window: Size
+    """The model's window, in tokens."""
+    base_url: Text | None = None
+    """The endpoint. By default, the provider's own."""
+    api_key_env: Text | None = None
+    """The environment variable that holds the key. By default, the provider's usual one."""
+    max_output_tokens: Size | None = None
+    """The longest reply that it can give."""
+
+
+class Options(Input):
+    """The `initializationOptions` of `initialize`."""
+
+    host_model: HostModel | None = None
+    """The client answers `host/complete`."""
+    model: DirectModel | None = None
+    """Call a model directly."""
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """Settings that override those in files."""
+    project_settings: bool = True
+    """False keeps `.pi/settings.json` unread, for a project that the client does not trust."""
+    recall_hint: Text | None = None
+    """How the agent reaches `recall`, in words that follow "use" in each summary's last line."""
+
+
+class Params(Input):
+    cwd: Text | None = None
+    """The workspace. By default, the `rootUri` of `initialize`."""
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """Settings for this request alone."""
+    work_done_token: int | Text | None = None
+    """Asks for `$/progress` notifications under this token."""
+
+
+class LineageParams(Params):
+    session_id: Text | None = None
+    """The conversation. By default, the transcript's own id; with neither, the request stands alone."""
+    parent: Text | None = None
+    """A checkpoint of any session. Absent: this session's latest. Null: none."""
+
+    @property
+    def has_parent(self) -> bool:
+        return "parent" in self.model_fields_set
+
+
+class ConversationParams(LineageParams):
+    messages: list[Any] | None = None
+    """The host's own messages: the whole history, or only what is new since the parent."""
+    transcript_path: Text | None = None
+    """The host's transcript file, instead of `messages`."""
+    source_path: Text | None = None
+    """The file that `messages` came from. Once it is gone, `cleanOrphans` frees the session's archive."""
+    format: Text | None = None
+    """`pi`, `claude-code`, `codex`, `opencode`, `openai` or `anthropic`. By default, recognised."""
+    previous_summary: Text | None = None
+    """The summary that the context starts with. Another compactor's is carried forward."""
+    keep_recent_tokens: Count | None = None
+    """How much of the end stays as it is. 0 means that the host has chosen the cut."""
+    context_window: Size | None = None
+    """The window of the conversation's model. No summary takes more than a quarter of it."""
+    host_model: HostModel | None = None
+    """The model that answers `host/complete` for this request."""
+    deadline_ms: Count = 180_000
+    """How long model calls may take in all."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.messages is None) == (self.transcript_path is None):
+            raise ValueError("give either 'messages' or 'transcriptPath'")
+        return self
+
+
+class CompactParams(ConversationParams):
+    spec: Text | None = None
+    """A spec's name, or its path in the workspace."""
+    focus: Text | None = None
+    """What the user wants the summary to dwell on."""
+    budget: Size | None = None
+    """Overrides the spec's budget."""
+    skip_llm: bool = False
+    """Ask no model."""
+    reuse_preview: bool = False
+    """Cut where this session's last `preview` did, if the tail stays short, so that no model is asked."""
+
+
+class CacheParams(ConversationParams):
+    cache_cold: bool = False
+    """The provider's prompt cache is known to be lost, so that pruning costs nothing now."""
+
+
+class PlanParams(CacheParams):
+    context_window: Size
+    """The window of the conversation's model."""
+    used_tokens: Count | None = None
+    """The size of the context, as the provider last reported it."""
+    system_tokens: Count = 0
+    """The size of the system prompt, where the messages do not hold it."""
+    tool_tokens: Count = 0
+    """The size of the tool definitions."""
+    idle: bool = False
+    """The agent is waiting for the user."""
+    failed_attempts: Count = 0
+    """How many compactions in a row have just failed in the host."""
+
+
+class PruneParams(CacheParams):
+    gist: Literal["mechanical", "model"] = "mechanical"
+    """Who writes the line that stands for each pruned output."""
+    force: bool = False
+    """Prune however little it gains. Pass it when `plan` has answered `prune`."""
+
+
+class UseSpecParams(Params):
+    name: Text | None = None
+    """The spec to use. Absent: change nothing."""
+    once: bool = False
+    """Use it for the next `compact` only."""
+
+
+class StatsParams(Params):
+    session_id: Text | None = None
+    """Only this session's compactions."""
+
+
+class CleanOrphansParams(Params):
+    confirm: bool = False
+    """Remove what is found."""
+
+
+class RecallParams(LineageParams):
+    session_id: Text
+    """The conversation whose archive is searched."""
+    query: Text | None = None
+    """Any text. It is never query syntax."""
+    ref: Text | None = None
+    """A message to read in full, instead of `query`."""
+    limit: Size = 5
+    """The most hits to give."""
+    offset: Count = 0
+    """How many hits, or pages of a `ref`, to skip."""
+    stubs: list[Text] | None = None
+    """The stubs, or their refs, that the context shows. By default, those of the last `prune`."""
+
+    @model_validator(mode="after")
+    def _has_one_subject(self) -> Self:
+        if (self.query is None) == (self.ref is None):
+            raise ValueError("give either 'query' or 'ref'")
+        return self
+
+
+class RollbackParams(Params):
+    session_id: Text
+    """The conversation."""
+    checkpoint: Text | None = None
+    """The compaction to take back. By default, the latest."""
+    undo: bool = False
+    """Put the compaction back in force instead."""
+    unpruned: bool = False
+    """Give the original output where the host had sent a stub."""
+
+
+class SessionEventParams(Params):
+    event: Literal["start", "switch", "fork", "tree"]
+    """All but `start` clear the one-shot override."""
+    session_id: Text | None = None
+    """The session that is now current."""
+
+
+class Usage(Input):
+    input_tokens: Count = 0
+    """Tokens that the model read."""
+    output_tokens: Count = 0
+    """Tokens that the model wrote."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _also_short_names(cls, value: Any) -> Any:
+        if isinstance(value, dict) and "input" in value:
+            return {"inputTokens": value["input"], "outputTokens": value.get("output") or 0}
+        return value
+
+
+class Completion(Input):
+    """The client's answer to `host/complete`."""
+
+    text: Text = ""
+    """The reply, without thinking."""
+    stop_reason: Text = "stop"
+    """`stop`, `length` or `error`."""
+    error_message: Text = ""
+    """The provider's message, when `stopReason` is `error`."""
+    usage: Usage | None = None
+    """What the call cost."""

@@ -1,0 +1,265 @@
+"""What the server sends."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from compactd.api.base import Text, Wire, omitted_if_none
+
+Strategy = Literal["mechanical", "single", "fold", "fallback", "noop"]
+Status = Literal["kept", "shrunk", "dropped", "empty", "unused", "skipped", "stale", "failed"]
+
+
+class Notice(Wire):
+    code: str
+    """A stable name for the kind of fault."""
+    message: Text
+    """What happened, for the user."""
+
+
+class Result(Wire):
+    warnings: list[Notice] = Field(default_factory=list)
+    """Faults that did not stop the request."""
+
+
+class SpecName(Wire):
+    name: Text
+    """The spec's name."""
+    path: Text | None
+    """Its file, relative to the workspace. Null for a bundled spec."""
+
+
+class Tokens(Wire):
+    before: int
+    """The history that the context holds now, with its summary."""
+    summary: int
+    """The new summary."""
+    after: int
+    """The new summary and the messages that stay."""
+    budget: int | None
+    """The limit on the summary, if there is one."""
+
+
+class Cost(Wire):
+    input_tokens: int = 0
+    """Tokens that the model read."""
+    output_tokens: int = 0
+    """Tokens that the model wrote."""
+    requests: int = 0
+    """How many calls were made."""
+
+
+class ExtractReport(Wire):
+    name: Text
+    """The extract's name."""
+    tokens: int
+    """What it takes in the summary."""
+    status: Status
+    """`kept`, `shrunk` or `dropped` by the budget; `empty`; `unused` by any source; `skipped` with no model;
+    `stale` when it shows an earlier value; `failed` when it has none."""
+    strategy: Literal["mechanical", "llm"]
+    """How it is made."""
+    data: Any = omitted_if_none()
+    """The artifact. In `preview` only."""
+
+
+class Files(Wire):
+    read: list[Text] = Field(default_factory=list)
+    """Files that were read and not modified."""
+    modified: list[Text] = Field(default_factory=list)
+    """Files that were modified."""
+
+
+class CompactResult(Result):
+    summary: Text
+    """The text that replaces the messages before `firstKeptIndex`. Empty for `noop`."""
+    first_kept_index: int
+    """The first message that stays: an index into `messages`, or into the file's active branch."""
+    first_kept_entry_id: Text | None = omitted_if_none()
+    """The host's id for that message, where it has one."""
+    checkpoint: str | None
+    """The stored checkpoint. Null if none was stored."""
+    session_id: Text | None
+    """The session to name in `recall` and `rollback`."""
+    strategy: Strategy
+    """`mechanical`: no model was asked. `single`, `fold`: one call, or several. `fallback`: it failed."""
+    reason: Text | None = omitted_if_none()
+    """Why the result is `noop` or `fallback`."""
+    spec: SpecName
+    """The spec that was used."""
+    tokens: Tokens
+    """Sizes, with the safety margin."""
+    extracts: list[ExtractReport] = Field(default_factory=list)
+    """What became of each extract."""
+    files: Files = Field(default_factory=Files)
+    """The files of the whole lineage."""
+    usage: Cost = Field(default_factory=Cost)
+    """The model calls of this request."""
+
+
+class UseSpecResult(Result):
+    active: Text
+    """The spec that the next `compact` will use."""
+    available: list[Text]
+    """The specs on disk and the bundled ones."""
+
+
+class Trend(Wire):
+    tokens: list[int]
+    """The artifact's size at each compaction, oldest first."""
+    growing: bool
+    """Whether the last three counts rise."""
+
+
+class StoreSize(Wire):
+    bytes: int = 0
+    """The size of the database."""
+    sessions: int = 0
+    """How many sessions it holds."""
+    checkpoints: int = 0
+    """How many checkpoints it holds."""
+
+
+class StatsResult(Result):
+    compactions: list[dict[str, Any]]
+    """The lines of the stats file, oldest first."""
+    trends: dict[str, Trend]
+    """Each artifact's sizes, by name."""
+    decisions: list[dict[str, Any]]
+    """What `plan` would have done in shadow mode."""
+    store: StoreSize
+    """The archive's size."""
+
+
+class CleanOrphansResult(Result):
+    orphans: list[Text]
+    """Artifacts that no spec names, and `<database>#<session>` for archives whose transcript is gone."""
+    removed: list[Text]
+    """Those of them that were removed."""
+
+
+class Allocation(Wire):
+    window: int
+    """The context window."""
+    system: int
+    """The system prompt, and whatever else the provider counts that the history does not explain."""
+    tools: int
+    """The tool definitions."""
+    history: int
+    """The messages, with their summary."""
+    output: int
+    """Room that is kept for the reply."""
+    free: int
+    """What is left."""
+
+
+class PlanResult(Result):
+    strategy: Literal["noop", "prune", "full", "mechanical"]
+    """What to do now. `mechanical` is `compact` with `skipLlm`."""
+    reason: Text
+    """Why, with the numbers."""
+    estimated_tokens_saved: int
+    """What doing it would free."""
+    allocation: Allocation
+    """How the window is used."""
+    used_tokens: int
+    """The size of the context that the decision rests on."""
+    prewarm: bool
+    """A compaction is near: a `preview` now would spare the wait."""
+    retry_after_ms: int | None = omitted_if_none()
+    """The answer will change by itself after this long."""
+    settings: dict[str, Any]
+    """The settings in force."""
+
+
+class Edit(Wire):
+    index: int
+    """The message to change, counted as `firstKeptIndex` is."""
+    entry_id: Text | None = omitted_if_none()
+    """The host's id for it."""
+    call_id: Text
+    """The call whose result is replaced, for messages that hold several results."""
+    text: Text
+    """The result's new text. Nothing else in the message changes."""
+    ref: str
+    """Gives the original through `recall`."""
+
+
+class PruneResult(Result):
+    edits: list[Edit] = Field(default_factory=list)
+    """The changes for the host to make. Usually none."""
+    tokens_saved: int = 0
+    """What they free."""
+    session_id: Text | None = None
+    """The session to name in `recall`."""
+    usage: Cost = Field(default_factory=Cost)
+    """The model calls of this request."""
+
+
+class Hit(Wire):
+    ref: str
+    """The message's ref."""
+    role: str
+    """`user`, `assistant`, `tool`, `summary`, `injected` or `system`."""
+    text: Text
+    """The matching lines, whole, with their neighbours; or one page of a `ref`."""
+    source: Text | None = omitted_if_none()
+    """For tool output, the call that gave it."""
+
+
+class RecallResult(Result):
+    hits: list[Hit]
+    """The best first."""
+    next_offset: int | None = omitted_if_none()
+    """The `offset` of the next page, if there is one."""
+
+
+class RollbackResult(Result):
+    messages: list[Any]
+    """The messages that the compaction dropped, as the host sent them."""
+    checkpoint: str
+    """The compaction that was taken back."""
+    parent: str | None
+    """The checkpoint before it."""
+    summary: Text
+    """The summary that is in force now. Empty if there is none."""
+
+
+class ReassembleResult(Result):
+    text: Text
+    """Artifacts that the context lacks. Empty when it lacks nothing."""
+
+
+class CompletionRequest(Wire):
+    system: Text
+    """The system prompt."""
+    prompt: Text
+    """The one user message."""
+    max_tokens: int
+    """The most that the reply may take."""
+    reply_schema: dict[str, Any] = Field(alias="schema")
+    """The JSON Schema of the reply. The prompt describes it too, so a host may ignore it."""
+    model: Text | None = omitted_if_none()
+    """The `id` of the `hostModel`."""
+
+
+class WillCompact(Wire):
+    session_id: Text
+    """The conversation."""
+    spec: SpecName
+    """The spec that will be used."""
+    tokens_before: int
+    """The size of the history."""
+
+
+class DidCompact(Wire):
+    session_id: Text
+    """The conversation."""
+    checkpoint: str | None
+    """The stored checkpoint."""
+    strategy: Strategy
+    """As in the result of `compact`."""
+    spec: SpecName
+    """The spec that was used."""
+    tokens: Tokens
+    """As in the result of `compact`."""

@@ -1,0 +1,81 @@
+"""`preview` and `compact`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compactd.cli.running import HERE, AsJson, BaseUrl, ContextWindow, Cwd, ModelName, call, model_options
+from compactd.cli.terminal import remark, show_json, show_warnings
+from compactd.errors import InputError
+
+
+def find_transcript(given: Path | None, cwd: Path) -> Path:
+    from compactd.transcript.discovery import latest_conversation
+
+    if given:
+        return given.absolute()
+    if not (found := latest_conversation(cwd.resolve())):
+        raise InputError(
+            f"No Pi, Claude Code or Codex conversation was found for {cwd.resolve()}. Name a transcript."
+        )
+    remark(f"Using the latest {found.host} conversation in this directory: {found.path}")
+    return found.path
+
+
+def _command(method: str, description: str) -> Callable[..., None]:
+    def command(
+        transcript: Annotated[
+            Path | None, typer.Argument(help="By default, this directory's latest conversation.")
+        ] = None,
+        spec: Annotated[str | None, typer.Option(help="A spec's name, or its path in the workspace.")] = None,
+        budget: Annotated[int | None, typer.Option(min=1, help="Tokens for the whole summary.")] = None,
+        focus: Annotated[str | None, typer.Option(help="What the summary should dwell on.")] = None,
+        skip_llm: Annotated[bool, typer.Option("--skip-llm", help="Ask no model.")] = False,
+        keep_recent_tokens: Annotated[
+            int | None, typer.Option(min=0, help="How much of the end stays as it is. 0 summarises all.")
+        ] = None,
+        model: ModelName = None,
+        base_url: BaseUrl = None,
+        context_window: ContextWindow = None,
+        deadline: Annotated[
+            int | None, typer.Option(min=0, help="Seconds that model calls may take.")
+        ] = None,
+        format_name: Annotated[str | None, typer.Option("--format", help="By default, recognised.")] = None,
+        session: Annotated[str | None, typer.Option(help="By default, the transcript's own id.")] = None,
+        cwd: Cwd = HERE,
+        as_json: AsJson = False,
+    ) -> None:
+        from compactd.cli.report import show_compaction
+
+        params = {
+            "transcriptPath": str(find_transcript(transcript, cwd)),
+            "spec": spec,
+            "budget": budget,
+            "focus": focus,
+            "skipLlm": skip_llm,
+            "keepRecentTokens": keep_recent_tokens,
+            # With --model it describes that model, which need not be the conversation's.
+            "contextWindow": None if model else context_window,
+            "deadlineMs": None if deadline is None else deadline * 1000,
+            "format": format_name,
+            "sessionId": session,
+        }
+        options = {} if skip_llm else model_options(model, base_url, context_window)
+        result = call(method, params, cwd, options)
+        if as_json:
+            show_json(result)
+            return
+        if result["strategy"] == "noop" and method == "preview" and keep_recent_tokens is None:
+            remark(f"No compaction is due. {result['reason']}. This is a summary of the whole conversation.")
+            result = call(method, params | {"keepRecentTokens": 0}, cwd, options)
+        show_compaction(result)
+        show_warnings(result)
+
+    command.__name__, command.__doc__ = method, description
+    return command
+
+
+preview = _command("preview", "Show what a compaction would keep. Nothing is written.")
+compact = _command("compact", "Summarise a conversation and archive it. The transcript is not changed.")

@@ -1,0 +1,135 @@
+"""The commands that read or tidy what is stored."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compactd.cli.running import HERE, AsJson, Cwd, call
+from compactd.cli.terminal import remark, say, show_json, show_warnings
+from compactd.errors import InputError
+from compactd.text import plural
+
+Session = Annotated[
+    str | None, typer.Option("--session", "--session-id", help="By default, the one archived last.")
+]
+
+
+def recall(
+    query: Annotated[list[str] | None, typer.Argument(help="Any text, or a ref.")] = None,
+    ref: Annotated[str | None, typer.Option(help="Read this message in full.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most hits to show.")] = 5,
+    offset: Annotated[int, typer.Option(min=0, help="Hits, or pages of a ref, to skip.")] = 0,
+    session: Session = None,
+    cwd: Cwd = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Search the messages that left the context, or read one in full."""
+    if bool(query) == bool(ref):
+        raise InputError("Give either some text to search for, or --ref")
+    params = {"query": " ".join(query) if query else None, "ref": ref, "limit": limit, "offset": offset}
+    result = call("recall", params | {"sessionId": session or _latest_session(cwd)}, cwd)
+    if as_json:
+        show_json(result)
+        return
+    for hit in result["hits"]:
+        say(" ".join(filter(None, ("──", hit["ref"], hit["role"], hit.get("source")))))
+        say(f"{hit['text']}\n")
+    if not result["hits"]:
+        say("Nothing matches.")
+    if "nextOffset" in result:
+        say(f"There is more: add --offset {result['nextOffset']}")
+    show_warnings(result)
+
+
+def rollback(
+    checkpoint: Annotated[str | None, typer.Argument(help="By default, the latest.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write the messages to this new file as JSONL; - is stdout."),
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Put the compaction back in force.")] = False,
+    session: Session = None,
+    cwd: Cwd = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Take a compaction back: get its messages, and restore the earlier artifacts."""
+    to_file = output is not None and str(output) != "-"
+    if output and to_file and (output.exists() or not output.absolute().parent.is_dir()):
+        raise InputError(
+            f"{output}: {'it exists, and is left as it is' if output.exists() else 'no such folder'}"
+        )
+    params = {"sessionId": session or _latest_session(cwd), "checkpoint": checkpoint, "undo": undo}
+    result = call("rollback", params, cwd)
+    lines = "".join(f"{json.dumps(message)}\n" for message in result["messages"])
+    if output and to_file:
+        _write_private(output, lines)
+    if as_json:
+        show_json(result)
+        return
+    if output and not to_file:
+        print(lines, end="")
+    messages = plural(len(result["messages"]), "message")
+    if undo:
+        remark(f"Checkpoint {result['checkpoint']} is in force again.")
+    else:
+        where = f"Wrote its {messages} to {output}" if output else f"To get its {messages}, add --output FILE"
+        remark(f"Rolled back checkpoint {result['checkpoint']}. {where}. To take this back, add --undo.")
+    show_warnings(result)
+
+
+def stats(
+    session: Annotated[
+        str | None, typer.Option("--session", "--session-id", help="Only this session.")
+    ] = None,
+    cwd: Cwd = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Show past compactions, each artifact's trend, and the store's size."""
+    from compactd.cli.report import show_stats
+
+    result = call("stats", {"sessionId": session}, cwd)
+    if as_json:
+        show_json(result)
+        return
+    show_stats(result)
+    show_warnings(result)
+
+
+def clean(
+    confirm: Annotated[bool, typer.Option("--confirm", help="Remove what is found.")] = False,
+    cwd: Cwd = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """List artifacts that no spec names, and archives whose transcript is gone."""
+    result = call("cleanOrphans", {"confirm": confirm}, cwd)
+    if as_json:
+        show_json(result)
+        return
+    for path in result["orphans"]:
+        say(f"{'removed' if path in result['removed'] else 'orphan '} {path}")
+    if not result["orphans"]:
+        say("Nothing to clean.")
+    elif not confirm:
+        say("Nothing was removed. To remove these, add --confirm.")
+    show_warnings(result)
+
+
+def _latest_session(cwd: Path) -> str:
+    from compactd.store.database import Database
+    from compactd.store.sessions import latest_session
+    from compactd.workspace import Workspace
+
+    workspace = Workspace.at(cwd)
+    if (session := latest_session(Database(workspace))) is None:
+        raise InputError(f"Nothing is archived in {workspace.root}. Run this where the agent works.")
+    remark(f"Session {session}")
+    return session
+
+
+def _write_private(path: Path, text: str) -> None:
+    from compactd.store.files import naming, write_atomically
+
+    with naming(str(path)):
+        write_atomically(path, text.encode(), 0o600)

@@ -1,0 +1,47 @@
+"""Output for people and for scripts. Transcript text is never markup and never an escape code."""
+
+import json
+import re
+import sys
+from typing import TYPE_CHECKING
+
+from compactd.text import Json, well_formed, without_colours
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# All but tab and line feed, and the marks that reverse the direction of text.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: object) -> str:
+    plain = without_colours(well_formed(str(text))).replace("\r\n", "\n")
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], plain)
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def say(text: str) -> None:
+    """Text as it is, with no wrapping, so that it can be piped and copied."""
+    print(harmless(text))
+
+
+def remark(text: str) -> None:
+    print(harmless(text), file=sys.stderr)
+
+
+def complain(text: str) -> None:
+    remark(f"error: {text}")
+
+
+def show_warnings(result: Json) -> None:
+    for warning in result["warnings"]:
+        remark(f"warning: {warning['message']} [{warning['code']}]")
+
+
+def show_json(result: Json) -> None:
+    print(json.dumps(result, indent=2))

@@ -1,0 +1,1 @@
+"""The stdio server. Nothing else knows pygls or LSP."""

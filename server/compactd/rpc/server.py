@@ -1,0 +1,109 @@
+"""The server, with compactd's own methods on it."""
+
+import functools
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lsprotocol import converters, types
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from compactd import __version__
+from compactd.api.base import validated
+from compactd.api.methods import TO_SERVER
+from compactd.api.params import Options
+from compactd.errors import InputError, StoreError
+from compactd.rpc.protocol import Protocol
+from compactd.text import Json
+from compactd.transcript.loose import as_mapping
+
+if TYPE_CHECKING:
+    from compactd.service import Service
+
+_log = logging.getLogger("compactd")
+
+
+class Server(LanguageServer):
+    protocol: Protocol
+
+    def __init__(self) -> None:
+        # Incremental sync corrupts documents that hold U+2028 or a form feed.
+        super().__init__(
+            "compactd",
+            __version__,
+            types.TextDocumentSyncKind.Full,
+            protocol_cls=Protocol,
+            converter_factory=converters.get_converter,
+        )
+        self.root, self.options = Path.cwd(), Options()
+
+    @functools.cached_property
+    def service(self) -> "Service":
+        """Made on first use, so that an editor does not wait for it."""
+        from compactd.service import Service
+
+        return Service(self.root, self.options, self.protocol)
+
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """A refusal is in the reply already. Anything else is a bug, and worth a traceback on stderr."""
+        if getattr(error, "code", types.ErrorCodes.InternalError) == types.ErrorCodes.InternalError:
+            _log.error(
+                "%s\n%s", error, "".join(as_mapping(getattr(error, "data", None)).get("traceback", ()))
+            )
+
+
+def create_server() -> Server:
+    server = Server()
+
+    @server.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        with refusals():
+            server.options = validated(
+                Options, params.initialization_options or None, "initializationOptions"
+            )
+        folders = [params.root_uri, *(folder.uri for folder in params.workspace_folders or ())]
+        path = next((to_fs_path(uri) for uri in folders if uri), params.root_path)
+        server.root = Path(path) if path else server.root
+        server.protocol.is_initialized = True
+
+    for method in TO_SERVER:
+        _add_method(server, method)
+    return server
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    """Turn the service's errors into JSON-RPC's."""
+    try:
+        yield
+    except InputError as error:
+        raise JsonRpcInvalidParams(str(error)) from error
+    except StoreError as error:
+        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from error
+
+
+def _add_method(server: Server, method: str) -> None:
+    @server.feature(method)
+    async def handle(params: Json) -> Json:
+        with refusals(), _progress(server, method, as_mapping(params).get("workDoneToken")) as report:
+            return await server.service.call(method, params, report)
+
+
+@contextmanager
+def _progress(server: Server, title: str, token: Json) -> Iterator[Callable[[str, int], None] | None]:
+    if type(token) not in (int, str):
+        yield None
+        return
+    progress = server.work_done_progress
+    progress.begin(token, types.WorkDoneProgressBegin(title, cancellable=False, percentage=0))
+    try:
+        yield lambda text, done: progress.report(
+            token, types.WorkDoneProgressReport(message=text, percentage=done)
+        )
+    finally:
+        progress.end(token, types.WorkDoneProgressEnd())
+        progress.tokens.pop(token, None)

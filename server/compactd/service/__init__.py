@@ -1,0 +1,53 @@
+"""The methods. The server and the command line both come through `Service.call`."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from compactd.api.base import Wire, validated
+from compactd.api.methods import TO_SERVER
+from compactd.api.params import Options, Params
+from compactd.api.results import Notice, Result
+from compactd.errors import InputError, did_you_mean
+from compactd.service import compaction, history, housekeeping, pressure, reassembly
+from compactd.service.scope import Host, Process, Report, Scope
+from compactd.text import Json
+
+_HANDLERS: dict[str, Callable[[Scope, Any], Awaitable[Result | None]]] = {
+    "compact": compaction.compact,
+    "preview": compaction.preview,
+    "plan": pressure.plan,
+    "prune": pressure.prune,
+    "recall": history.recall,
+    "rollback": history.rollback,
+    "reassemble": reassembly.reassemble,
+    "useSpec": housekeeping.use_spec,
+    "stats": housekeeping.stats,
+    "cleanOrphans": housekeeping.clean_orphans,
+    "sessionEvent": housekeeping.session_event,
+}
+
+
+class Service:
+    def __init__(self, root: Path, options: Options | None = None, host: Host | None = None) -> None:
+        self._process = Process(root, options or Options(), host)
+
+    async def call(self, method: str, raw_params: Json, report: Report | None = None) -> Json:
+        """The method's result as JSON. Raises `InputError`, or `StoreError` where there is no other answer."""
+        if method not in _HANDLERS:
+            raise InputError(f"No method is called '{method}'.{did_you_mean(method, _HANDLERS)}")
+        params = validated(TO_SERVER[method].params, raw_params)
+        assert isinstance(params, Params)
+        scope = Scope(self._process, params, report)
+        _warn_of_unknown(params, scope)
+        if (result := await _HANDLERS[method](scope, params)) is None:
+            return None
+        result.warnings = [Notice(code=code, message=message) for code, message in scope.warnings]
+        return result.dump()
+
+
+def _warn_of_unknown(params: Wire, scope: Scope) -> None:
+    known = [field.alias or name for name, field in type(params).model_fields.items()]
+    for name in list(params.model_extra or ())[:10]:
+        if hint := did_you_mean(name, known):
+            scope.warnings.add("unknown-param", f"The param '{name}' is ignored.{hint}")

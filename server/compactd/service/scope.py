@@ -1,0 +1,89 @@
+"""What a request has to work with, and what the process remembers between requests."""
+
+import asyncio
+import functools
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from compactd.api.params import Options, Params
+from compactd.errors import Warnings
+from compactd.extract.facts import Facts
+from compactd.lifecycle.breaker import Breaker
+from compactd.memo import Memo
+from compactd.settings import Settings, load_settings
+from compactd.spec.model import Match
+from compactd.store.archive import Archive
+from compactd.summarize.fold import FoldCache
+from compactd.text import Json
+from compactd.workspace import Workspace
+
+_T = TypeVar("_T")
+
+# Tells the user what is under way, and what percentage is done. It is called on the event loop.
+Report = Callable[[str, int], None]
+
+
+class Host(Protocol):
+    def notify(self, method: str, params: Json) -> None: ...
+
+    async def ask(self, method: str, params: Json) -> Json:
+        """Raises `HostError`. Cancelling it cancels the request."""
+
+
+@dataclass
+class SessionMemory:
+    """Losing it, as a restart does, costs time and never an answer."""
+
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    # By the monotonic clock.
+    last_attempt: float | None = None
+    # The keys of the last record that a preview dropped, and of the newest at the last prune.
+    previewed_to: int | None = None
+    pruned_at: int | None = None
+    # What `reassemble` last depended on, and gave.
+    reassembled: tuple[object, str] = (None, "")
+
+
+class Process:
+    def __init__(self, root: Path, options: Options, host: Host | None) -> None:
+        self.root, self.options, self.host = root, options, host
+        self.archives: Memo[Workspace, Archive] = Memo(64)
+        self.sessions: Memo[tuple[Workspace, str], SessionMemory] = Memo(1024)
+        self.facts: Memo[tuple[tuple[str, ...], frozenset[Match]], Facts] = Memo(16)
+        self.folds = FoldCache()
+        self.one_shot: dict[Workspace, str] = {}
+        self.breaker = Breaker()
+
+
+class Scope:
+    def __init__(self, process: Process, params: Params, report: Report | None) -> None:
+        self.process = process
+        self.workspace = Workspace.at(process.root / params.cwd if params.cwd else process.root)
+        self.archive = process.archives.setdefault(self.workspace, Archive(self.workspace))
+        self.warnings = Warnings()
+        self.report = report or (lambda message, percentage: None)
+        # Read now, so that requests see overrides in the order in which they were sent.
+        self.one_shot = process.one_shot.get(self.workspace)
+        self._client_settings = process.options.settings | params.settings
+
+    @functools.cached_property
+    def settings(self) -> Settings:
+        trusted = self.workspace if self.process.options.project_settings else None
+        return load_settings(trusted, self._client_settings, self.warnings)
+
+    def memory(self, session_id: str | None) -> SessionMemory:
+        if session_id is None:
+            return SessionMemory()
+        return self.process.sessions.setdefault((self.workspace, session_id), SessionMemory())
+
+
+async def uninterrupted(write: Callable[[], _T]) -> _T:
+    """Once writing has begun it is too late to cancel, and the client is told what was written."""
+    writing = asyncio.get_running_loop().run_in_executor(None, write)
+    while not writing.done():
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([writing])
+    return writing.result()

@@ -1,0 +1,108 @@
+"""The JSON files at `persist` paths."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from compactd import limits
+from compactd.errors import InputError, StoreError, Warnings
+from compactd.redaction import redact
+from compactd.store.database import Database
+from compactd.store.files import make_state_dir, naming, write_atomically
+from compactd.store.model import Artifact, digest
+from compactd.text import Json, map_strings, to_json, well_formed
+from compactd.workspace import STATE_DIR, Workspace, normalise, path_fault
+
+
+def file_content(data: Json) -> bytes:
+    return well_formed(to_json(data) + "\n").encode()
+
+
+def read_artifact(workspace: Workspace, path: str) -> Json:
+    """A shared artifact's data, or None if there is no file yet."""
+    if not workspace.has(path):
+        return None
+    text = limits.read_text(workspace.path(path), limits.SOURCE_BYTES)
+    try:
+        return map_strings(json.loads(text, parse_constant=lambda _: None), redact) if text.strip() else None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not JSON ({error})") from error
+
+
+def merged(old: Json, new: Json) -> Json:
+    """Arrays append without repeats, objects merge by key, and otherwise the new value wins."""
+    if isinstance(old, list) and isinstance(new, list):
+        return list({_identity(entry): entry for entry in (*old, *new)}.values())
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: merged(old.get(key), value) for key, value in new.items()}
+    return old if new is None else new
+
+
+def write_artifacts(
+    database: Database, artifacts: Iterable[Artifact], warnings: Warnings, *, can_lock: bool = True
+) -> None:
+    """`artifacts` is consumed under the store's lock, so that processes do not undo each other's merges."""
+    with suppress(StoreError), ExitStack() as stack:
+        db = None
+        with suppress(StoreError):
+            db = stack.enter_context(database.writing()) if can_lock else None
+        for artifact in artifacts:
+            try:
+                with naming(artifact.path):
+                    _write(database, db, artifact)
+            except StoreError as error:
+                warnings.add("artifact-not-written", str(error))
+
+
+def orphans(workspace: Workspace, named: set[str]) -> list[str]:
+    with naming(STATE_DIR):
+        found = workspace.writable_path(STATE_DIR).rglob("*.json")
+        files = [path for path in found if path.is_file() and path.resolve() == path]
+        return sorted({path.relative_to(workspace.root).as_posix() for path in files} - named)
+
+
+def remove(workspace: Workspace, path: str) -> None:
+    with naming(path):
+        workspace.writable_path(path).unlink(missing_ok=True)
+
+
+def _identity(entry: Json) -> str:
+    if isinstance(entry, dict):
+        entry = {key: value for key, value in entry.items() if key not in ("ref", "current")}
+    return json.dumps(entry, sort_keys=True)
+
+
+def _write(database: Database, db: sqlite3.Connection | None, artifact: Artifact) -> None:
+    # The path may come from a stored checkpoint, which no spec check has seen.
+    if fault := path_fault(artifact.path, writing=True):
+        raise StoreError(f"{artifact.path}: {fault}")
+    path, content = normalise(artifact.path), file_content(artifact.data)
+    target = database.workspace.writable_path(path)
+    if path.startswith(f"{STATE_DIR}/"):
+        make_state_dir(database.workspace)
+        write_atomically(target, content, 0o600)
+        return
+    if db is None:
+        raise StoreError(f"{path}: without the store, compactd cannot tell whether this file is its own")
+    if target.exists() and not _is_own(db, database, target, artifact.shared):
+        raise StoreError(f"{path}: compactd did not write this file, so it is left as it is")
+    marks = [(_mark(database, target, content),), (_mark(database, target, b""),)]
+    db.executemany("INSERT OR IGNORE INTO written_files VALUES (?)", marks)
+    write_atomically(target, content)
+
+
+def _is_own(db: sqlite3.Connection, database: Database, target: Path, shared: bool) -> bool:
+    """Edits to a shared file are merged, so it stays compactd's. Edits to another would be lost."""
+    with suppress(InputError):
+        content = b"" if shared else limits.read_bounded(target, limits.SOURCE_BYTES)
+        mark = _mark(database, target, content)
+        return db.execute("SELECT 1 FROM written_files WHERE mark = ?", (mark,)).fetchone() is not None
+    return False
+
+
+def _mark(database: Database, target: Path, content: bytes) -> str:
+    """The inode ties the mark to this machine, so that a database in a cloned repository claims nothing."""
+    place = target.relative_to(database.workspace.root).as_posix()
+    return digest(f"{database.path.stat().st_ino} {place} ".encode() + content)

@@ -1,0 +1,87 @@
+"""A user's text as a search. It is never FTS syntax."""
+
+import re
+
+from compactd.text import head_and_tail
+
+# These scripts put no space between words, or join particles to them, so each character is indexed alone.
+_UNSPACED = re.compile(r"([\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff])")
+_WORD = re.compile(r"[^\W_]+")
+_MOST_TERMS, _TERM_CHARS = 32, 300
+_HIT_CHARS = 1_200
+_LONGEST_LINE = 4_000
+
+
+def indexable(text: str) -> str:
+    return text if text.isascii() else _UNSPACED.sub(r" \1 ", text)
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        self.text = text.strip()[: _MOST_TERMS * _TERM_CHARS]
+        self._whole = self.text.strip("\"'`").lower()
+        self.terms = [term[:_TERM_CHARS] for term in dict.fromkeys(self.text.lower().split())][:_MOST_TERMS]
+        self._bare = [term.strip("\"'`*()?,.:;") or term for term in self.terms]
+
+    def all_terms(self) -> str:
+        return " AND ".join(self._phrases())
+
+    def any_term(self) -> str:
+        pairs = [f'"{a} {b}"' for term in self.terms for a, b in _unspaced_pairs(term)]
+        return " OR ".join(self._phrases() + pairs[:_MOST_TERMS])
+
+    def _phrases(self) -> list[str]:
+        """Only letters and digits reach FTS. Prefixes match, unless so short that everything would."""
+        words = filter(None, (_WORD.findall(indexable(term)) for term in self.terms))
+        return [f'"{" ".join(phrase)}"' + "*" * (len(phrase[-1]) > 3) for phrase in words]
+
+    def score(self, text: str) -> float:
+        """How well the best line of `text` matches, then how well the whole does."""
+        lowered = text.lower()
+        present = [(term, bare) for term, bare in zip(self.terms, self._bare, strict=True) if bare in lowered]
+        if not present:
+            return 0
+        anchors = sorted((bare for _, bare in present), key=len)[-3:]
+        lines = [line for line in lowered.split("\n") if any(anchor in line for anchor in anchors)]
+        return max(map(self._line_score, lines), default=0) + len(present) / len(self.terms)
+
+    def _line_score(self, line: str) -> float:
+        bare = sum(term in line for term in self._bare)
+        if not bare:
+            return 0
+        words = set(line.split())
+        exact = sum((term in line) + (term in words) for term in self.terms)
+        return (4 * bare + exact) / len(self.terms) + (self._whole in line)
+
+    def excerpt(self, text: str) -> str:
+        """The best lines of `text`, whole, with as many of their neighbours as fit."""
+        if len(text) <= _HIT_CHARS:
+            return text.strip("\n")
+        lines = text.split("\n")
+        scores = [self._line_score(line.lower()) for line in lines]
+        best = sorted((n for n, score in enumerate(scores) if score), key=lambda n: -scores[n]) or [0]
+        neighbours = [n + step for step in (1, -1, 2, -2, 3) for n in best[:3]]
+        equals = [n for n in best if scores[n] == scores[best[0]]]
+        chosen: dict[int, str] = {}
+        room = _HIT_CHARS
+        for n in (*equals, *neighbours, *best):
+            # Lines that match as well as the best may overdraw the room.
+            if 0 <= n < len(lines) and n not in chosen:
+                if not chosen or len(lines[n]) <= room + _HIT_CHARS * (n in equals):
+                    chosen[n] = self._bounded(lines[n])
+                    room -= len(chosen[n]) + 1
+        return "\n".join(
+            chosen[n] if n - 1 in chosen or n == 0 else f"…\n{chosen[n]}" for n in sorted(chosen)
+        ).strip("\n")
+
+    def _bounded(self, line: str) -> str:
+        if len(line) <= _LONGEST_LINE:
+            return line
+        place = max(line.lower().find(term) for term in self._bare)
+        start = max(0, place - _LONGEST_LINE // 4)
+        return "…" * (start > 0) + head_and_tail(line[start:], _LONGEST_LINE, head_share=0.9)
+
+
+def _unspaced_pairs(term: str) -> list[tuple[str, str]]:
+    characters = _UNSPACED.findall(term)
+    return list(zip(characters, characters[1:], strict=False))

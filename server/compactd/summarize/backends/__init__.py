@@ -1,0 +1,12 @@
+"""The ways to a model. Importing this package does not load httpx."""
+
+from compactd.api.params import DirectModel
+from compactd.summarize.model import Model
+
+
+def direct_model(config: DirectModel) -> Model:
+    from compactd.summarize.backends.anthropic import AnthropicModel
+    from compactd.summarize.backends.gemini import GeminiModel
+    from compactd.summarize.backends.openai import OpenAiModel
+
+    return {"openai": OpenAiModel, "anthropic": AnthropicModel, "gemini": GeminiModel}[config.api](config)

@@ -1,0 +1,34 @@
+"""Anthropic's Messages API."""
+
+from typing import Any
+
+from compactd.spec.format import Schema
+from compactd.summarize.backends.http import HttpModel, Post, is_closed
+from compactd.summarize.model import LENGTH_STOP, REFUSAL, Reply, Request
+from compactd.transcript.loose import as_int, as_list, as_mapping, as_text
+
+_FAULTS = {"max_tokens": LENGTH_STOP, "model_context_window_exceeded": LENGTH_STOP, "refusal": REFUSAL}
+_INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+class AnthropicModel(HttpModel):
+    def post(self, request: Request, schema: Schema | None, key: str) -> Post:
+        body: dict[str, Any] = {
+            "model": self.id,
+            "max_tokens": request.max_tokens,
+            "system": request.system,
+            "messages": [{"role": "user", "content": request.prompt}],
+        }
+        if schema and is_closed(schema):
+            body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
+        path = "/messages" if self.base_url.endswith("/v1") else "/v1/messages"
+        return Post(path, {"x-api-key": key, "anthropic-version": "2023-06-01"}, body)
+
+    def reply(self, body: dict[str, Any]) -> Reply:
+        blocks, usage = map(as_mapping, as_list(body.get("content"))), as_mapping(body.get("usage"))
+        return Reply(
+            "".join(as_text(block.get("text")) for block in blocks if block.get("type") == "text"),
+            _FAULTS.get(as_text(body.get("stop_reason")), ""),
+            sum(as_int(usage.get(name)) or 0 for name in _INPUT_COUNTS),
+            as_int(usage.get("output_tokens")) or 0,
+        )

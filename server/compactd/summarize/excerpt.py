@@ -1,0 +1,72 @@
+"""The transcript as a model reads it: no thinking, no images, and long text cut to head and tail."""
+
+from compactd.extract.base import Event
+from compactd.extract.outcome import decisive_lines, outcome_label
+from compactd.redaction import redact
+from compactd.text import head, head_and_tail, one_line, plural, to_json, without_colours, without_tags
+from compactd.transcript.model import Call, Kind, Role
+
+TAGS = frozenset(
+    "transcript user assistant call result host earlier-summary digest previous-notes focus".split()
+)
+
+_SPOKEN = {
+    Role.USER: ("user", 16_000),
+    Role.ASSISTANT: ("assistant", 8_000),
+    Role.SUMMARY: ("earlier-summary", 80_000),
+    Role.INJECTED: ("host", 1_200),
+}
+# A file can be read again, and an edit's result says little. What a command printed may be gone for good.
+_RESULT_CHARS = {Kind.READ: 400, Kind.EDIT: 0, Kind.WRITE: 0, Kind.SEARCH: 500, Kind.SHELL: 900}
+_LONGEST_RESULT = 1_900
+_CHANGE_CHARS, _DOCUMENT_CHARS, _ARGUMENT_CHARS, _PLAN_CHARS = 500, 2_000, 700, 6_000
+
+
+def serialized(event: Event, most_chars: int) -> str:
+    """One message, in which no single text is longer than about `most_chars`."""
+    message = event.message
+    images = f"[{plural(message.images, 'image')}]" if message.images else ""
+    if message.role is Role.TOOL:
+        label = outcome_label(message, event.failed)
+        return element("result", f"[{label}] {images}{_output(event, most_chars)}".rstrip())
+    if message.role not in _SPOKEN:
+        return ""
+    tag, limit = _SPOKEN[message.role]
+    text = _cut(message.text, min(limit, most_chars)) + images + " [interrupted]" * message.interrupted
+    calls = [element("call", _cut(_call(call), most_chars)) for call in message.calls]
+    return "\n".join([element(tag, text), *calls] if text else calls)
+
+
+def element(tag: str, text: str) -> str:
+    return f"<{tag}>{without_tags(text, TAGS)}</{tag}>"
+
+
+def _cut(text: str, limit: int) -> str:
+    return head_and_tail(redact(without_colours(text)).strip(), limit, head_share=0.6)
+
+
+def _output(event: Event, most_chars: int) -> str:
+    text = event.message.text
+    if not event.failed:
+        limit = _RESULT_CHARS.get(event.call.kind, _LONGEST_RESULT) if event.call else _LONGEST_RESULT
+        return _cut(text, min(limit, most_chars)) if limit else ""
+    ends = _cut(text, min(_LONGEST_RESULT - 700, most_chars))
+    missed = "\n".join(line for line in decisive_lines(text) if line.removesuffix("…") not in ends)
+    return f"{ends}\nAmong the lines cut:\n{head(missed, 650)}" if missed else ends
+
+
+def _call(call: Call) -> str:
+    name = head(one_line(redact(call.name)), 80)
+    if call.command:
+        return f"{name} {_cut(call.command, _ARGUMENT_CHARS)}"
+    if call.changes:
+        limit = _DOCUMENT_CHARS if call.writes[0].endswith((".md", ".txt")) else _CHANGE_CHARS
+        # Indentation is much of any code, and the model is not asked to reproduce it.
+        written = "\n".join(
+            line.strip() for change in call.changes for line in change.new.split("\n") if line.strip()
+        )
+        return f"{name} {_cut(call.target, _ARGUMENT_CHARS)}\n{_cut(written, limit)}"
+    if call.reads:
+        return f"{name} {_cut(call.target, _ARGUMENT_CHARS)}"
+    limit = _PLAN_CHARS if call.proposal or call.kind is Kind.TODO else _ARGUMENT_CHARS
+    return f"{name} {_cut(to_json(call.arguments), limit)}"

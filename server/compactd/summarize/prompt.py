@@ -1,0 +1,78 @@
+"""One request for all of a spec's model extracts."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+
+from compactd.redaction import redact
+from compactd.spec.format import FormatError, Schema, format_schema
+from compactd.summarize.excerpt import TAGS
+from compactd.summarize.model import Request
+from compactd.text import Json, json_without_tags, to_json, without_tags
+
+_DEFAULT_TOKENS = 2_000
+# Models overshoot a limit that they are given.
+_OUTPUT_SHARE = 0.7
+
+
+@dataclass(frozen=True)
+class Task:
+    """One `llm` extract."""
+
+    name: str
+    description: str
+    format: str
+    max_tokens: int | None
+
+    @property
+    def schema(self) -> Schema:
+        try:
+            return format_schema(self.format)
+        except FormatError:
+            return {}
+
+
+@functools.cache
+def prompt_text(name: str) -> str:
+    return (Path(__file__).with_name("prompts") / f"{name}.md").read_text(encoding="utf-8")
+
+
+def object_schema(properties: dict[str, Schema]) -> Schema:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
+
+
+def token_limits(tasks: Sequence[Task], output: int) -> dict[str, int]:
+    """Each extract's own limit, lowered alike where one reply could not hold them all."""
+    wanted = {task.name: task.max_tokens or _DEFAULT_TOKENS for task in tasks}
+    scale = min(1, output * _OUTPUT_SHARE / sum(wanted.values()))
+    return {name: max(1, int(tokens * scale)) for name, tokens in wanted.items()}
+
+
+def build_request(
+    tasks: Sequence[Task], state: Mapping[str, Json], excerpt: str, focus: str, output: int
+) -> Request:
+    limits = token_limits(tasks, output)
+    previous = {task.name: state[task.name] for task in tasks if task.name in state}
+    wishes = f"The user asks that the notes dwell on this:\n<focus>{without_tags(focus, TAGS)}</focus>\n"
+    prompt = Template(prompt_text("request")).substitute(
+        excerpt=excerpt,
+        previous=f"<previous-notes>\n{json_without_tags(previous, TAGS)}\n</previous-notes>\n"
+        if previous
+        else "",
+        focus=wishes if focus else "",
+        extracts="\n\n".join(_described(task, limits[task.name]) for task in tasks),
+    )
+    schema = object_schema({task.name: task.schema for task in tasks})
+    return Request(prompt_text("system"), prompt, output, schema)
+
+
+def _described(task: Task, limit: int) -> str:
+    lines = f"{to_json(task.name)}: {task.description.strip()}", f"Shape: {task.format.strip()}"
+    return without_tags(redact("\n".join(lines)), TAGS) + f"\nLength: at most {limit} tokens."

@@ -1,0 +1,74 @@
+"""From a model's text to values of the right shape."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from compactd.redaction import redact
+from compactd.spec.format import Schema
+from compactd.text import Json, head, is_blank, map_strings
+
+_THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.S)
+_OBJECT_START = re.compile(r'\{\s*["}]')
+_decode = json.JSONDecoder(parse_constant=lambda _: None, strict=False).raw_decode
+
+
+class Checked(NamedTuple):
+    values: dict[str, Json]
+    # What is wrong with each of the others.
+    faults: dict[str, str]
+
+
+def without_thinking(text: str) -> str:
+    return _THINKING.sub("", text).strip()
+
+
+def check_reply(text: str, schema: Schema, previous: Mapping[str, Json]) -> Checked:
+    """`schema` is that of the whole reply. Models wrap their JSON in fences and remarks, which are ignored."""
+    shapes: dict[str, Schema] = schema["properties"]
+    try:
+        start = _OBJECT_START.search(text)
+        reply = map_strings(_decode(text, start.start() if start else len(text))[0], redact)
+    except (ValueError, RecursionError):
+        return Checked({}, dict.fromkeys(shapes, "the reply is not a JSON object"))
+    says_nothing = all(is_blank(reply.get(name)) for name in shapes)
+    faults = {}
+    for name, shape in shapes.items():
+        if name not in reply:
+            faults[name] = f"the key '{name}' is missing"
+        elif fault := _shape_fault(reply[name], shape):
+            faults[name] = f"'{name}' has the wrong shape{fault}"
+        # A list may rightly be empty. A blank note would only erase a good one.
+        elif (
+            reply[name] != [] and is_blank(reply[name]) and (says_nothing or not is_blank(previous.get(name)))
+        ):
+            faults[name] = f"'{name}' is empty"
+    return Checked(
+        {name: _ordered(reply[name], shapes[name]) for name in shapes if name not in faults}, faults
+    )
+
+
+def _shape_fault(value: Json, shape: Schema) -> str:
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    error = best_match(Draft202012Validator(_open(shape)).iter_errors(value))
+    return f" at {error.json_path}: {head(error.message, 120)}" if error else ""
+
+
+def _ordered(value: Json, shape: Schema) -> Json:
+    """Fields in the order of the format, which is the order of the summary's headings."""
+    if isinstance(value, list):
+        return [_ordered(item, shape.get("items", {})) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = shape.get("properties", {})
+    return {key: _ordered(value[key], fields.get(key, {})) for key in (fields | value) if key in value}
+
+
+def _open(shape: Json) -> Json:
+    """An extra field is no reason to throw a reply away."""
+    if isinstance(shape, dict):
+        return {key: _open(value) for key, value in shape.items() if value is not False}
+    return [_open(item) for item in shape] if isinstance(shape, list) else shape
