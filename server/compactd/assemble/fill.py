@@ -14,7 +14,7 @@ from compactd.spec.model import Priority
 from compactd.text import to_json
 
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
-# The share of the room that each section may take before priorities count, so that it shrinks before it drops.
+# The share of the room that each section gets before priorities count, so that it shrinks before it drops.
 _FLOOR_SHARE = 0.04
 
 

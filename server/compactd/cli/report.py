@@ -35,10 +35,8 @@ def show_compaction(result: Json) -> None:
         extracts.add_row(harmless(extract["name"]), extract["strategy"], f"{extract['tokens']:,}", status)
     out.print(extracts)
     out.print(_budget_bar(tokens["summary"], tokens["budget"]))
-    first_kept = result["firstKeptIndex"]
-    say(
-        f"Context {tokens['before']:,} → {tokens['after']:,} tokens; {plural(first_kept, 'message')} summarised"
-    )
+    summarised = plural(result["firstKeptIndex"], "message")
+    say(f"Context {tokens['before']:,} → {tokens['after']:,} tokens; {summarised} summarised")
     if usage["requests"]:
         cost = f"{usage['inputTokens']:,} tokens in, {usage['outputTokens']:,} out"
         say(f"Model   {plural(usage['requests'], 'request')}, {cost}")

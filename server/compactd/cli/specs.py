@@ -88,9 +88,8 @@ def check(
     else:
         for problem in found:
             say(problem["text"])
-        say(
-            f"{plural(len(paths), 'spec')}: {plural(errors, 'error')}, {plural(len(found) - errors, 'warning')}"
-        )
+        warnings = plural(len(found) - errors, "warning")
+        say(f"{plural(len(paths), 'spec')}: {plural(errors, 'error')}, {warnings}")
     raise typer.Exit(1 if errors else 0)
 
 

@@ -94,7 +94,8 @@ class ErrorObservations(Extractor):
         state = "Open" if value["status"] == "open" else "Resolved later"
         times = f", {value['attempts']} times" if value["attempts"] > 1 else ""
         lines = "".join(f"\n    {line}" for line in value["lines"])
-        return f"- {state}: `{value['command']}` ({value['outcome']}{times}; in [{value['turn']}], {value['ref']}){lines}"
+        place = f"in [{value['turn']}], {value['ref']}"
+        return f"- {state}: `{value['command']}` ({value['outcome']}{times}; {place}){lines}"
 
 
 def open_error_refs(messages: Iterable[Message]) -> set[str]:

@@ -23,8 +23,8 @@ _ROUTINE_GIT = set(
 )
 _TAIL_CHARS = 3_000
 _FAILURE_REPORT = re.compile(
-    r"^(?:--- FAIL|FAIL(?:ED)?\b|npm (?:ERR!|error) |Traceback \(most|error(?:\[E\d+\])?: |make.{0,20}: \*\*\* )"
-    r"|: error TS\d+|\b[1-9]\d{0,5} (?:failed|failing)\b|^(?:#|ℹ) fail [1-9]",
+    r"^(?:--- FAIL|FAIL(?:ED)?\b|npm (?:ERR!|error) |Traceback \(most|error(?:\[E\d+\])?: "
+    r"|make.{0,20}: \*\*\* )|: error TS\d+|\b[1-9]\d{0,5} (?:failed|failing)\b|^(?:#|ℹ) fail [1-9]",
     re.M,
 )
 _CAUSE = re.compile(

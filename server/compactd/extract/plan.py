@@ -93,9 +93,9 @@ class Plan(Extractor):
                 self._keep(known or path, new, result.ref)
             elif old and known:
                 self._keep(known, self._files[known][0].replace(old, new, 1), result.ref)
-        if not call.command and len(call.reads) == 1 and len(call.arguments) == 1:
-            if _PLAN_NAME.search(call.reads[0]) and call.reads[0] not in self._files:
-                self._keep(call.reads[0], result.text, result.ref)
+        is_whole_read = not call.command and len(call.reads) == 1 and len(call.arguments) == 1
+        if is_whole_read and _PLAN_NAME.search(call.reads[0]) and call.reads[0] not in self._files:
+            self._keep(call.reads[0], result.text, result.ref)
 
     def _keep(self, path: str, text: str, ref: str) -> None:
         self._files.pop(path, None)

@@ -32,9 +32,8 @@ class Protocol(LanguageServerProtocol):
             self.refuse(
                 message.get("id"), Codes.InvalidRequest, "A request needs 'jsonrpc': '2.0' and a 'method'"
             )
-        elif fault := self._fault(message) or self._dispatch(message):
-            if "id" in message:
-                self.refuse(message["id"], *fault)
+        elif (fault := self._fault(message) or self._dispatch(message)) and "id" in message:
+            self.refuse(message["id"], *fault)
 
     def refuse(self, request_id: int | str | None, code: int, message: str) -> None:
         error = {"code": int(code), "message": message}
@@ -83,7 +82,7 @@ class Protocol(LanguageServerProtocol):
         return None
 
     def _receive_response(self, message: dict[str, Json]) -> None:
-        # Only the server's own requests have this entry, so that a stray reply cannot end one of the client's.
+        # Only the server's own requests have this entry, so a stray reply cannot end one of the client's.
         if message["id"] not in self._result_types:
             return
         if message.get("error") is not None:

@@ -33,7 +33,7 @@ class Service:
         self._process = Process(root, options or Options(), host)
 
     async def call(self, method: str, raw_params: Json, report: Report | None = None) -> Json:
-        """The method's result as JSON. Raises `InputError`, or `StoreError` where there is no other answer."""
+        """The result as JSON. Raises `InputError`, or `StoreError` where there is no other answer."""
         if method not in _HANDLERS:
             raise InputError(f"No method is called '{method}'.{did_you_mean(method, _HANDLERS)}")
         params = validated(TO_SERVER[method].params, raw_params)

@@ -82,7 +82,7 @@ def laid_out(
         if name in without or (source.source in owners and name not in artifacts):
             continue
         section = artifacts[name] if source.source in owners else material.file(source.source)
-        render = "markdown" if "markdown" in (source.render, section.render) else "json"
+        render = source.render if section.render == "json" else section.render
         if not is_blank(section.data):
             sections.append(replace(section, label=source.label, wrap=source.wrap, render=render))
     # As a note, the corrections would only say the user's messages again.

@@ -82,7 +82,7 @@ def _checkpoint(done: Finished) -> Checkpoint:
 
 
 def _shared(scope: Scope, done: Finished) -> Iterator[Artifact]:
-    """Another process may have added to a file since it was read, so each is merged again as it is written."""
+    """Another process may have added to a file since it was read, so each is merged again."""
     for name, extract in done.spec.extracts.items():
         section = done.artifacts[name]
         if extract.scope == "project" and section.data is not None:

@@ -34,16 +34,10 @@ def _recall(scope: Scope, params: RecallParams) -> RecallResult:
     subject = (params.ref or params.query or "").strip()
     if not subject:
         raise InputError(f"{'query' if params.ref is None else 'ref'}: it is empty")
-    if params.has_parent:
-        # A fork names its parent before it has stored anything under its own id.
-        tip = params.parent
-    else:
-        # After a rollback the taken-back messages are still this branch's.
-        tip = _session(scope, params.session_id).latest
+    # A fork names its parent before it has stored anything. After a rollback, `latest` is still this branch.
+    tip = params.parent if params.has_parent else _session(scope, params.session_id).latest
     segments = list(segment_ids(_lineage(scope, tip, "parent") if tip else []))
-    stubs = (
-        None if params.stubs is None else [found[0] for stub in params.stubs if (found := REF.search(stub))]
-    )
+    stubs = None if params.stubs is None else [ref[0] for stub in params.stubs if (ref := REF.search(stub))]
     try:
         segments += pruned.shown_segments(scope.archive.database, params.session_id, stubs, subject)
     except StoreError as error:
@@ -55,7 +49,7 @@ def _recall(scope: Scope, params: RecallParams) -> RecallResult:
         raise InputError(f"ref: '{subject}' is not in the archive of session '{params.session_id}'")
     query, limit = Query(subject), min(params.limit, _MOST_HITS)
     found = search.search(scope.archive, segments, query, params.offset + limit)
-    hits, room = [], _SEARCH_TOKENS
+    hits, room = list[Hit](), _SEARCH_TOKENS
     for passage in found[params.offset : params.offset + limit]:
         hit = _hit(passage, query.excerpt(passage.text))
         if (room := room - Meter()(hit.text)) < 0 and hits:

@@ -68,7 +68,7 @@ class Database:
         with _faults():
             make_state_dir(self.workspace)
             if not self.path.exists():
-                # Closing any descriptor of a file drops the process's locks on it, so only a new one is opened.
+                # Only when new: closing any descriptor of a file drops the process's locks on it.
                 os.close(os.open(self.path, os.O_CREAT, 0o600))
             with closing(self._connect()) as connection:
                 connection.execute("BEGIN IMMEDIATE")

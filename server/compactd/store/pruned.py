@@ -24,7 +24,7 @@ def save_originals(
         db.execute("UPDATE pruned SET shown = 0 WHERE session = ?", (session,))
         # A fork shows stubs that its parent session made.
         db.execute(
-            f"INSERT OR REPLACE INTO pruned SELECT DISTINCT ref, ?, segment, 1 FROM pruned WHERE ref {_AMONG}",
+            f"REPLACE INTO pruned SELECT DISTINCT ref, ?, segment, 1 FROM pruned WHERE ref {_AMONG}",
             (session, json.dumps(list(already_shown))),
         )
         for ref, segment in originals.items():

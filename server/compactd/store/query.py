@@ -1,6 +1,7 @@
 """A user's text as a search. It is never FTS syntax."""
 
 import re
+from itertools import pairwise
 
 from compactd.text import head_and_tail
 
@@ -27,7 +28,7 @@ class Query:
         return " AND ".join(self._phrases())
 
     def any_term(self) -> str:
-        pairs = [f'"{a} {b}"' for term in self.terms for a, b in _unspaced_pairs(term)]
+        pairs = [f'"{a} {b}"' for term in self.terms for a, b in pairwise(_UNSPACED.findall(term))]
         return " OR ".join(self._phrases() + pairs[:_MOST_TERMS])
 
     def _phrases(self) -> list[str]:
@@ -65,11 +66,12 @@ class Query:
         chosen: dict[int, str] = {}
         room = _HIT_CHARS
         for n in (*equals, *neighbours, *best):
+            if not 0 <= n < len(lines) or n in chosen:
+                continue
             # Lines that match as well as the best may overdraw the room.
-            if 0 <= n < len(lines) and n not in chosen:
-                if not chosen or len(lines[n]) <= room + _HIT_CHARS * (n in equals):
-                    chosen[n] = self._bounded(lines[n])
-                    room -= len(chosen[n]) + 1
+            if not chosen or len(lines[n]) <= room + _HIT_CHARS * (n in equals):
+                chosen[n] = self._bounded(lines[n])
+                room -= len(chosen[n]) + 1
         return "\n".join(
             chosen[n] if n - 1 in chosen or n == 0 else f"…\n{chosen[n]}" for n in sorted(chosen)
         ).strip("\n")
@@ -80,8 +82,3 @@ class Query:
         place = max(line.lower().find(term) for term in self._bare)
         start = max(0, place - _LONGEST_LINE // 4)
         return "…" * (start > 0) + head_and_tail(line[start:], _LONGEST_LINE, head_share=0.9)
-
-
-def _unspaced_pairs(term: str) -> list[tuple[str, str]]:
-    characters = _UNSPACED.findall(term)
-    return list(zip(characters, characters[1:], strict=False))

@@ -71,7 +71,8 @@ def _containing(db: sqlite3.Connection, among: str, query: Query, limit: int) ->
     if len(query.terms) > 1 and query.all_terms():
         return []
     rows = db.execute(
-        f"SELECT {_FIELDS} FROM passages p WHERE {_IN_SEGMENTS} AND instr(p.text, ?) ORDER BY id DESC LIMIT ?",
+        f"SELECT {_FIELDS} FROM passages p WHERE {_IN_SEGMENTS} AND instr(p.text, ?) "
+        "ORDER BY id DESC LIMIT ?",
         (among, query.text, limit),
     )
     return [Passage(*row) for row in rows]

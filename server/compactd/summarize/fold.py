@@ -60,7 +60,7 @@ class FoldCache:
 
 
 async def fold(job: Job, asker: Asker, cache: FoldCache, report: Callable[[int, int], None]) -> Outcome:
-    """It ends by the deadline, and a failure is part of the outcome. `report` gets each chunk and the total."""
+    """It ends by the deadline; a failure is part of the outcome. `report` gets each chunk and the total."""
     question = hash((asker.model.name, job.tasks, to_json(job.previous), job.focus))
     keys = list(accumulate(job.messages, lambda key, m: hash((key, m.ref, m.text)), initial=question))
     run = _Fold(job, asker, report)

@@ -11,8 +11,8 @@ from compactd.text import head, one_line
 
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|request_too_large|(?:prompt|input) is too long"
-    r"|input token count.{0,80}exceeds|maximum (?:context|prompt) length|context (?:window|length|size).{0,40}exceed"
-    r"|exceeds?.{0,40}context (?:window|length|size|limit)",
+    r"|input token count.{0,80}exceeds|maximum (?:context|prompt) length"
+    r"|context (?:window|length|size).{0,40}exceed|exceeds?.{0,40}context (?:window|length|size|limit)",
     re.I,
 )
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_error|credit balance", re.I)

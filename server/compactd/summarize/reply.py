@@ -25,7 +25,7 @@ def without_thinking(text: str) -> str:
 
 
 def check_reply(text: str, schema: Schema, previous: Mapping[str, Json]) -> Checked:
-    """`schema` is that of the whole reply. Models wrap their JSON in fences and remarks, which are ignored."""
+    """`schema` is that of the whole reply. Fences and remarks around the JSON are ignored."""
     shapes: dict[str, Schema] = schema["properties"]
     try:
         start = _OBJECT_START.search(text)

@@ -65,6 +65,9 @@ def _convert(reader: Reader, records: list[Record]) -> None:
     # Hosts with no role for a summary send it as the first thing that the user or the assistant says.
     spoken = (m for record in records for m in record.messages if m.role not in (Role.SYSTEM, Role.INJECTED))
     first = next(spoken, None)
-    if first and first.role in (Role.USER, Role.ASSISTANT) and not first.calls:
-        if first.text.lstrip().startswith(SUMMARY_TITLE) or is_own_summary(first.text):
-            first.role = Role.SUMMARY
+    if first and first.role is not Role.TOOL and not first.calls and _reads_as_summary(first.text):
+        first.role = Role.SUMMARY
+
+
+def _reads_as_summary(text: str) -> bool:
+    return text.lstrip().startswith(SUMMARY_TITLE) or is_own_summary(text)

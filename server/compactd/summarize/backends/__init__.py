@@ -9,4 +9,6 @@ def direct_model(config: DirectModel) -> Model:
     from compactd.summarize.backends.gemini import GeminiModel
     from compactd.summarize.backends.openai import OpenAiModel
 
-    return {"openai": OpenAiModel, "anthropic": AnthropicModel, "gemini": GeminiModel}[config.api](config)
+    if config.api == "anthropic":
+        return AnthropicModel(config)
+    return GeminiModel(config) if config.api == "gemini" else OpenAiModel(config)

@@ -95,7 +95,7 @@ def is_closed(schema: Schema) -> bool:
     if schema.get("type") == "array":
         return is_closed(schema["items"])
     if schema.get("type") == "object":
-        fields = schema.get("properties")
+        fields = schema.get("properties", {})
         return (
             bool(fields) and len(schema["required"]) == len(fields) and all(map(is_closed, fields.values()))
         )

@@ -14,7 +14,7 @@ class Reader(Protocol):
     def recognises(self, entries: list[dict[str, Any]]) -> bool: ...
 
     def select(self, entries: list[Json], warnings: Warnings) -> Transcript:
-        """The records of the active branch, with no messages yet. `Record.index` is the place in `entries`."""
+        """The active branch's records, with no messages yet. `Record.index` is the place in `entries`."""
 
     def convert(self, raws: Sequence[Json]) -> list[list[Message]]:
         """The messages of each `Record.raw`.

@@ -1,0 +1,1 @@
+"""Hooks and installers for agent hosts."""

@@ -1,0 +1,72 @@
+import contextlib
+import os
+import subprocess
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support.direct import Direct
+from support.rpc import COMMAND, PATIENCE, Server
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+_HOST_VARIABLES = ("PI_CODING_AGENT_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COMPACTD")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test sees the user's own settings, conversations or keys."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(folder))
+    for name in list(os.environ):
+        if name in _HOST_VARIABLES or name.upper().endswith(("_API_KEY", "_BASE_URL", "_PROXY", "_HOME")):
+            monkeypatch.delenv(name)
+    return folder
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    (folder := tmp_path / "workspace").mkdir()
+    return folder
+
+
+@pytest.fixture
+def start_server(workspace):
+    with contextlib.ExitStack() as servers:
+        yield lambda *args, **options: servers.enter_context(Server(workspace, *args, **options))
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture
+def start_service(workspace):
+    """The service in this process, on a real store. Each one is as a newly started server."""
+    with contextlib.ExitStack() as services:
+        yield lambda *args, **options: services.enter_context(Direct(workspace, *args, **options))
+
+
+@pytest.fixture
+def service(start_service):
+    return start_service()
+
+
+@pytest.fixture
+def cli(workspace):
+    """Run `compactd` in the workspace."""
+
+    def run(*arguments, stdin="", code=0):
+        command = [*COMMAND, *map(str, arguments)]
+        done = subprocess.run(
+            command, cwd=workspace, input=stdin, capture_output=True, encoding="utf-8", timeout=PATIENCE
+        )
+        assert "Traceback" not in done.stderr
+        assert done.returncode == code, done.stderr
+        return done
+
+    return run
