@@ -68,6 +68,12 @@ def estimate(texts: Sequence[str]) -> int:
     return round(total * _count(sample) / len(sample))
 
 
+def extrapolated(text: str) -> int:
+    """As `count`, judged by the start. Unlike `estimate`, it cannot fall when the text grows."""
+    start = text[:_CACHED_CHARS]
+    return round(count(start) * len(text) / max(len(start), 1))
+
+
 @dataclass(frozen=True)
 class Meter:
     """Counts as the conversation's own model is expected to."""

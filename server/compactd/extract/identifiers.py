@@ -2,35 +2,61 @@
 
 import functools
 import re
+from typing import NamedTuple
 
-_WORD_BYTES = bytes(b if chr(b).isascii() and (chr(b).isalnum() or b == 95) else 32 for b in range(256))
+# A word keeps the dot before it and the bracket after it, which tell a member or a call from a local variable.
+_WORD_BYTES = bytes(
+    b if chr(b).isascii() and (chr(b).isalnum() or chr(b) in "_.(") else 32 for b in range(256)
+)
 _COMPOUND = re.compile(rb"[a-z][A-Z]|[A-Za-z0-9]_[A-Za-z]")
 _RANDOM = re.compile(rb"\d+\D+\d+\D+\d|^\d")
+_PART = re.compile(rb"(\.?)(\w+)(\(?)")
 _DEFINITION = re.compile(
-    r"\n(?:[ \t]{0,8}(?:export (?:default )?|pub(?:\(\w+\))? |async |abstract |public |private |static ){0,3}"
-    r"(?:def|class|function|func(?: \([^)\n]{0,60}\))?|fn|interface|struct|enum|trait|type)"
-    r"|(?:export |pub )?(?:const|var|let)) ([A-Za-z_]\w{2,60})"
+    r"\n(?:[ \t]{0,8}+(?:(?:export|default|pub(?:\(\w+\))?|async|abstract|public|private|static) ){0,3}+"
+    r"(?:(?:def|class|function|func(?: \([^)\n]{0,60}\))?|fn|interface|struct|enum|trait|type) "
+    r"|(?=\w+[A-Z]\w*+\([^()\n]*+\)[^(\n]{0,80}\{\r?\n))"  # A method with no keyword.
+    r"|(?:export |pub )?(?:const|var|let) )([A-Za-z_]\w{2,60})"
 )
+_IMPORTED_FILE = re.compile(r"/([\w-]{2,60}\.[a-z]{1,4})[\"']")
 # Every programmer knows these, so listing them tells the agent nothing.
 _STANDARD = frozenset(
     b"toString forEach indexOf lastIndexOf startsWith endsWith toLowerCase toUpperCase parseInt parseFloat "
     b"isArray setTimeout clearTimeout setInterval clearInterval findIndex padStart padEnd toFixed toBe "
     b"toEqual toContain node_modules HasPrefix HasSuffix TrimSpace __init__ __name__ __main__".split()
 )
-_LONGEST_TEXT = 200_000
+LONGEST_TEXT = 100_000
 
 
-def compound_names(text: str) -> list[str]:
+class Name(NamedTuple):
+    text: str
+    # Called, reached through a dot, or capitalised: something that other code provides.
+    is_interface: bool
+
+
+def compound_names(text: str) -> set[Name]:
     """The camelCase and snake_case words of `text`. Other words cannot be told from prose."""
-    words = set(text[:_LONGEST_TEXT].encode(errors="replace").translate(_WORD_BYTES).split())
-    return list(filter(None, map(_as_name, words)))
+    words = set(text.encode(errors="replace").translate(_WORD_BYTES).split())
+    return set().union(*filter(None, map(_names_in, words)))
 
 
 @functools.lru_cache(maxsize=65_536)
-def _as_name(word: bytes) -> str:
-    usable = 5 <= len(word) <= 60 and _COMPOUND.search(word) and not _RANDOM.search(word)
-    return word.decode() if usable and word not in _STANDARD else ""
+def _names_in(word: bytes) -> tuple[Name, ...]:
+    if len(word) > 200 or not _COMPOUND.search(word):
+        return ()
+    return tuple(
+        Name(name.decode(), bool(dot or bracket or name[:1].isupper()))
+        for dot, name, bracket in _PART.findall(word)
+        if 5 <= len(name) <= 60
+        and _COMPOUND.search(name)
+        and not _RANDOM.search(name)
+        and name not in _STANDARD
+    )
 
 
 def defined_names(code: str) -> list[str]:
-    return [name for name in _DEFINITION.findall(f"\n{code[:_LONGEST_TEXT]}") if not name.startswith("__")]
+    return [name for name in _DEFINITION.findall(f"\n{code}") if not name.startswith("__")]
+
+
+def imported_files(code: str) -> list[str]:
+    """The files that quoted paths near the top name."""
+    return _IMPORTED_FILE.findall(code, 0, 4_000)

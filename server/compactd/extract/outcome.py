@@ -14,8 +14,8 @@ _SEARCHES = {"grep", "rg", "egrep", "ag", "diff", "cmp", "test", "[", "which", "
 # Programs that look around or move files. Nobody needs to be reminded how to run them.
 _ROUTINE = _SEARCHES | set(
     "cd pwd ls cat head tail sed awk find fd wc echo printf nl sort uniq cut tr xargs tee true false sleep "
-    "stat file tree du df ps jq od xxd hexdump mkdir rm mv cp touch chmod ln for while done fi else elif } "
-    "set export read date kill pkill wait jobs apply_patch perl basename dirname realpath type".split()
+    "stat file tree du df ps jq od xxd hexdump mkdir rmdir rm mv cp touch chmod ln for while done fi else "
+    "elif } set export read date kill pkill wait jobs apply_patch perl basename dirname realpath type".split()
 )
 _ROUTINE_GIT = set(
     "status diff log show add commit branch checkout switch rev-parse ls-files grep blame remote stash "

@@ -116,22 +116,7 @@ class Plan(Extractor):
             Step(("skills", index), skill, Tier.ESSENTIAL, 3) for index, skill in enumerate(data["skills"])
         )
         for index, file in enumerate(data["files"]):
-            path, text, age = ("files", index), file["text"], len(data["files"]) - 1 - index
-            boxes = "\n".join(match[0].strip() for match in _CHECKBOX.finditer(text))
-            yield Step(
-                path,
-                file | {"text": head(text.strip().partition("\n")[0], 100), "shown": "title"},
-                Tier.ESSENTIAL,
-                3,
-            )
-            if len(text) > 4 * _OPENING_CHARS:
-                part = (
-                    {"text": boxes, "shown": "checklist"}
-                    if boxes
-                    else {"text": head(text, 3 * _OPENING_CHARS), "shown": "start"}
-                )
-                yield Step(path, file | part, Tier.DETAIL if age else Tier.USEFUL, 2 - age)
-            yield Step(path, file, Tier.USEFUL if len(text) <= 6_000 and not age else Tier.DETAIL, 1 - age)
+            yield from _file_steps(("files", index), file, age=len(data["files"]) - 1 - index)
 
     def line(self, path: EntryPath, value: Json) -> str:
         if path[0] == "todos":
@@ -147,6 +132,23 @@ class Plan(Extractor):
         if data["todos"]:
             blocks[0] = f"Todo list, as last updated in [{data['todos'][0]['turn']}]:\n{blocks[0]}"
         return "\n\n".join(filter(None, blocks))
+
+
+def _file_steps(path: EntryPath, file: Json, age: int) -> Iterator[Step]:
+    text, tier = file["text"], Tier.DETAIL if age else Tier.USEFUL
+    title = head(text.strip().partition("\n")[0], 100)
+    yield Step(path, file | {"text": title, "shown": "title"}, Tier.ESSENTIAL, 3)
+    if len(text) > 4 * _OPENING_CHARS:
+        boxes = list(_CHECKBOX.finditer(text))
+        left = [box[0].strip() for box in boxes if _STATUSES[box[1]] != "done"]
+        if boxes:
+            items = "\n".join([title, f"({len(boxes) - len(left)} of {len(boxes)} items are ticked)", *left])
+            yield Step(
+                path, file | {"text": head(items, 8 * _OPENING_CHARS), "shown": "open items"}, tier, 2 - age
+            )
+        else:
+            yield Step(path, file | {"text": head(text, 3 * _OPENING_CHARS), "shown": "start"}, tier, 2 - age)
+    yield Step(path, file, tier if len(text) <= 6_000 else Tier.DETAIL, 1 - age)
 
 
 def _is_plan(path: str, text: str) -> bool:

@@ -61,7 +61,7 @@ class Replies(Extractor):
             elif entry["status"] == "interrupted":
                 rungs = [(200, Tier.USEFUL if age < _RECENT else Tier.DETAIL, worth - 1)]
             elif age < _RECENT:
-                rungs = [(250, Tier.USEFUL, 6 + worth), (1_200, Tier.USEFUL, 2 + worth)]
+                rungs = [(300, Tier.ESSENTIAL, 6 + worth), (1_200, Tier.USEFUL, 2 + worth)]
             else:
                 rungs = [(220, Tier.USEFUL, worth), (700, Tier.DETAIL, worth)]
             if entry["status"] == "answered":

@@ -1,71 +1,128 @@
 """For each file, the names that the agent defined, edited or relied on."""
 
+import functools
 import heapq
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from itertools import chain
+from typing import NamedTuple, Self
 
 from compactd.assemble.view import EntryPath, Step, Tier
 from compactd.extract.base import Event, Extractor
-from compactd.extract.identifiers import compound_names, defined_names
+from compactd.extract.identifiers import LONGEST_TEXT, compound_names, defined_names, imported_files
 from compactd.extract.paths import spellings
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, one_line
-from compactd.transcript.model import Call, Kind, Role
+from compactd.transcript.model import Kind, Role
 
-# What one sighting of a name adds to its weight.
-_DEFINED, _WRITTEN, _SEARCHED, _SEEN_DEFINED = 1.0, 1.0, 1.0, 0.15
+# A local variable's sighting counts for this share of another name's.
+_LOCAL_SHARE = 0.4
 _PROSE = (".md", ".txt", ".rst", ".lock")
-_KEPT = 600
-_ESSENTIAL, _USEFUL = 150, 350
+_KEPT = 400
+_ESSENTIAL, _USEFUL = 80, 220
+
+
+class _Way(Enum):
+    """How a name was met: what that adds to its weight, and how much of the latest such text counts.
+
+    Older text would weigh too little to matter, and leaving it unread bounds the work.
+    """
+
+    READ = 0.2, 250_000
+    MENTIONED = 1.0, 60_000
+    WRITTEN = 1.0, 300_000
+
+
+class _Names(NamedTuple):
+    weights: dict[str, float]
+    defined: list[str]
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    # Empty for text that is no source file's.
+    path: str
+    text: str
+    weight: float
+
+    @functools.cached_property
+    def names(self) -> _Names:
+        # A secret's letters would pass for a name once they stood alone.
+        text = redact(self.text) if self.path else self.text
+        weights = dict.fromkeys(imported_files(text), self.weight)
+        for name, is_interface in compound_names(text):
+            if is_interface or not self.path:
+                weights[name] = self.weight
+            else:
+                weights.setdefault(name, self.weight * _LOCAL_SHARE)
+        defined = defined_names(text) if self.path else []
+        for name in defined:
+            weights[name] = 2 * self.weight
+        return _Names(weights, defined)
 
 
 class Symbols(Extractor):
-    roles = (Role.TOOL,)
+    roles = (Role.TOOL, Role.ASSISTANT)
     separator = ","
 
     def __init__(self) -> None:
+        self._sightings: dict[_Way, deque[_Sighting]] = {way: deque() for way in _Way}
+        self._chars = dict.fromkeys(_Way, 0)
+        # Worked out by `data`, for `steps` and `markdown`.
         self._weights: dict[str, float] = {}
         self._defined_in: dict[str, str] = {}
-        self._used_in: dict[str, str] = {}
+
+    def fork(self) -> Self:
+        twin = super().fork()
+        twin._sightings = {way: sightings.copy() for way, sightings in self._sightings.items()}
+        return twin
 
     def see(self, event: Event) -> None:
-        call = event.call
+        call, text = event.call, event.message.text
+        if event.message.role is Role.ASSISTANT:
+            self._add(_Way.MENTIONED, "", text, event)
         if not call or event.failed:
             return
-        # Later sightings count for more, at a rate that slows as the conversation grows.
-        recency = (event.position + 100) ** 2
-        if call.changes:
-            self._see_changes(call, recency)
-        elif call.kind in (Kind.SHELL, Kind.SEARCH):
-            self._weigh(compound_names(redact(call.target)), _SEARCHED * recency)
-        if len(call.reads) == 1 and not call.reads[0].endswith(_PROSE):
-            defined = defined_names(event.message.text)
-            self._defined_in.update(dict.fromkeys(defined, call.reads[0]))
-            self._weigh(defined, _SEEN_DEFINED * recency)
-
-    def _see_changes(self, call: Call, recency: float) -> None:
         for path, _, new in call.changes:
-            names = compound_names(new)
-            self._weigh(names, _WRITTEN * recency)
-            if not path.endswith(_PROSE):
-                defined = defined_names(new)
-                self._weigh(defined, _DEFINED * recency)
-                self._defined_in.update(dict.fromkeys(defined, path))
-                self._used_in.update(dict.fromkeys(names, path))
+            self._add(_Way.WRITTEN, "" if path.endswith(_PROSE) else path, new, event)
+        if not call.changes and call.kind in (Kind.SHELL, Kind.SEARCH):
+            self._add(_Way.MENTIONED, "", call.target, event)
+        if len(call.reads) == 1 and not call.reads[0].endswith(_PROSE):
+            self._add(_Way.READ, call.reads[0], text, event)
 
-    def _weigh(self, names: Iterable[str], weight: float) -> None:
-        weights = self._weights
-        for name in names:
-            weights[name] = weights.get(name, 0) + weight
+    def _add(self, way: _Way, path: str, text: str, event: Event) -> None:
+        if not text or "/.env" in f"/{path}":
+            return
+        (weight, most_chars), sightings = way.value, self._sightings[way]
+        # Later sightings count for more, at a rate that slows as the conversation grows.
+        sightings.append(_Sighting(path, text[:LONGEST_TEXT], weight * (event.position + 100) ** 2))
+        chars = self._chars[way] + len(sightings[-1].text)
+        while chars > most_chars and len(sightings) > 1:
+            chars -= len(sightings.popleft().text)
+        self._chars[way] = chars
 
     def data(self) -> Json:
-        homes = self._used_in | self._defined_in
-        heaviest = heapq.nlargest(_KEPT, ((self._weights[name], name) for name in homes))
+        weights: dict[str, float] = {}
+        # A name's file is where it is defined, or else where it was last written, or else last read.
+        seen_in: dict[str, str] = {}
+        defined_in: dict[str, str] = {}
+        for sighting in chain.from_iterable(self._sightings.values()):
+            names = sighting.names
+            for name, weight in names.weights.items():
+                weights[name] = weights.get(name, 0) + weight
+            if sighting.path:
+                seen_in.update(dict.fromkeys(names.weights, sighting.path))
+                defined_in.update(dict.fromkeys(names.defined, sighting.path))
+        self._weights, self._defined_in, homes = weights, defined_in, seen_in | defined_in
+        heaviest = heapq.nlargest(_KEPT, ((weights[name], name) for name in homes))
         spelling = spellings({homes[name] for _, name in heaviest})
         files: dict[str, list[str]] = {}
         for _, name in heaviest:
             files.setdefault(spelling[homes[name]], []).append(name)
-        return {redact(path): redact(" ".join(names)).split() for path, names in files.items()}
+        return {redact(path): names for path, names in files.items()}
 
     def steps(self, data: Json, importance: Importance) -> Iterator[Step]:
         names = [
@@ -88,6 +145,12 @@ class Symbols(Extractor):
         return one_line("/".join(key.split("/")[-2:]))
 
     def markdown(self, data: Json) -> str:
-        return "\n".join(
-            f"- {self.group_name(path)}: {', '.join(names)}" for path, names in data.items() if names
-        )
+        return "\n".join(self._file_line(path, names) for path, names in data.items() if names)
+
+    def _file_line(self, path: str, names: list[str]) -> str:
+        defined = [name for name in names if name in self._defined_in]
+        used = [name for name in names if name not in self._defined_in]
+        clauses = [
+            f"{verb} {', '.join(some)}" for verb, some in (("defines", defined), ("uses", used)) if some
+        ]
+        return f"- {self.group_name(path)} {'; '.join(clauses)}"

@@ -17,11 +17,11 @@ _STANDING_RULE = re.compile(
     r"|항상|절대|반드시|不要|必须|永远|禁止|必ず|絶対"
 )
 _ASSENT = re.compile(r"\W*(?:y|yes|yep|yeah|ok|okay|sure|no|nope|go|do it|please|let['’]?s|\d)\b", re.I)
-_QUESTION = re.compile(r"[^.!?？。\n]*(?:\.\w[^.!?？。\n]*)*[?？]")
+_QUESTION = re.compile(r"[^.!?？。\n]*+(?:\.\w[^.!?？。\n]*+)*+(?:\?(?![\w:.=])|？)")
 _STRUCTURE = re.compile(r"\n(?= {0,3}(?:#|\[\d+\]))")
 _BARE_CHARS, _BARE_WORDS = 40, 4
 _QUESTION_CHARS = 160
-_GIST_CHARS = 90
+_OPENING_CHARS, _SLACK_CHARS = 100, 15
 _SETUP_TURNS = 3
 
 
@@ -62,16 +62,17 @@ class UserMessages(Extractor):
             elif entry["turn"] in self._rules or entry["turn"] <= _SETUP_TURNS:
                 worth, essential = 2 + worth + (entry["turn"] <= _SETUP_TURNS), 320
             else:
-                essential = _GIST_CHARS
+                essential = 0
+            opening = _opening(entry)
+            yield Step((index,), opening, Tier.ESSENTIAL, worth + 0.5)
             rungs = (
-                (_GIST_CHARS, Tier.ESSENTIAL, worth + 0.5),
                 (essential, Tier.ESSENTIAL, worth),
                 (500, Tier.USEFUL, worth),
                 (3 * essential, Tier.USEFUL, worth - 1),
                 (2_500, Tier.DETAIL, worth),
                 (sys.maxsize, Tier.DETAIL, worth - 10),
             )
-            yield from ladder((index,), entry, rungs)
+            yield from ladder((index,), entry, rungs) if opening is not entry else ()
 
     def line(self, path: EntryPath, value: Json) -> str:
         remarks = [plural(value["images"], "image")] if "images" in value else []
@@ -91,9 +92,18 @@ class UserMessages(Extractor):
         return "\n\n".join(filter(None, blocks))
 
 
+def _opening(entry: Json) -> Json:
+    """At this length a tail would be a fragment, and a ref is worth its tokens only if much is missing."""
+    text = entry["text"].strip()
+    if len(text) <= _OPENING_CHARS + _SLACK_CHARS:
+        return entry
+    marker = f" [{entry['ref']}]" if len(text) > 3 * _OPENING_CHARS else ""
+    return entry | {"text": head(text, _OPENING_CHARS) + marker}
+
+
 def _question_answered(reply: str, said: str) -> str:
     """What the assistant had asked, when the reply means nothing without it."""
-    if not said or len(reply) > _BARE_CHARS or len(reply.split()) > _BARE_WORDS:
+    if not said or reply.startswith("/") or len(reply) > _BARE_CHARS or len(reply.split()) > _BARE_WORDS:
         return ""
     ending = redact(said).rstrip()[-400:]
     if questions := _QUESTION.findall(ending):

@@ -7,7 +7,7 @@ from itertools import chain
 
 from compactd.api.results import CompactResult
 from compactd.assemble.section import Section
-from compactd.assemble.tokens import estimate
+from compactd.assemble.tokens import extrapolated
 from compactd.assemble.view import entry_count
 from compactd.errors import InputError
 from compactd.service.artifacts import Material
@@ -105,7 +105,7 @@ def _stats_line(done: Finished, checkpoint: Checkpoint) -> stats.Line:
         content = file_content(data)
         artifacts[report.name] = {
             "path": done.spec.extracts[report.name].persist,
-            "tokens": meter.scaled(estimate([content.decode()])),
+            "tokens": meter.scaled(extrapolated(content.decode())),
             "sizeBytes": len(content),
             "strategy": report.strategy,
             "entries": entry_count(data),

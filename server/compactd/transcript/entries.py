@@ -1,41 +1,54 @@
 """A transcript file as a list of JSON values, whatever host wrote it."""
 
+import codecs
 import json
 from pathlib import Path
 
 from compactd import limits
 from compactd.errors import InputError, Warnings
+from compactd.memo import Memo
 from compactd.text import Json
 
 _DAMAGED_LINES_NAMED = 5
 # NaN is not JSON, and would make the replies that return it unreadable.
 _decode = json.JSONDecoder(parse_constant=lambda _: None, strict=False).decode
+# A transcript is read again each time that it has grown. Its entries are shared, so nothing may change one.
+_last_lines: Memo[Path, dict[bytes, Json]] = Memo(1)
 
 
 def read_entries(path: Path, warnings: Warnings) -> list[Json]:
     """JSON Lines, a JSON array, or one JSON object. A damaged line costs only that line."""
-    text = limits.read_bounded(path, limits.TRANSCRIPT_BYTES).decode("utf-8-sig", errors="replace")
-    if "\0" in text[:4]:
+    content = limits.read_bounded(path, limits.TRANSCRIPT_BYTES)
+    if b"\0" in content[:4]:
         raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8")
-    try:
-        document = _decode(text)
-    except (ValueError, RecursionError) as error:
-        if text[:200].lstrip().partition("\n")[0].strip() in ("[", "{"):
-            raise InputError(f"{path}: not JSON ({error})") from error
-        return _read_lines(path, text.split("\n"), warnings)
-    return document if isinstance(document, list) else [document]
+    opening = content.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0].strip()
+    if not (opening.startswith(b"{") and opening.endswith(b"}")):
+        try:
+            document = _parse(content)
+            return document if isinstance(document, list) else [document]
+        except (ValueError, RecursionError) as error:
+            if opening in (b"[", b"{"):
+                raise InputError(f"{path}: not JSON ({error})") from error
+    return _read_lines(path, content.split(b"\n"), warnings)
 
 
-def _read_lines(path: Path, lines: list[str], warnings: Warnings) -> list[Json]:
+def _parse(content: bytes) -> Json:
+    return _decode(content.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+
+
+def _read_lines(path: Path, lines: list[bytes], warnings: Warnings) -> list[Json]:
+    known = _last_lines.get(path) or {}
+    parsed: dict[bytes, Json] = {}
     entries, damaged = [], 0
     for number, line in enumerate(lines, 1):
         if not line or line.isspace():
             continue
         try:
-            entry = _decode(line.removeprefix("\ufeff"))
+            entry = known.get(line) or _parse(line)
             if not isinstance(entry, dict):
                 raise ValueError("not an object")
             entries.append(entry)
+            parsed[line] = entry
         except (ValueError, RecursionError) as error:
             # A last line with no line end is still being written.
             if number < len(lines) and (damaged := damaged + 1) <= _DAMAGED_LINES_NAMED:
@@ -45,4 +58,5 @@ def _read_lines(path: Path, lines: list[str], warnings: Warnings) -> list[Json]:
                 )
     if damaged > _DAMAGED_LINES_NAMED:
         warnings.add("damaged-line", f"{path}: skipped {damaged - _DAMAGED_LINES_NAMED} more damaged lines")
+    _last_lines[path] = parsed
     return entries

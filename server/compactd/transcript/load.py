@@ -4,12 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from compactd.errors import InputError, Warnings
+from compactd.memo import Memo
 from compactd.text import Json
+from compactd.transcript.cut import cut_points
 from compactd.transcript.entries import read_entries
 from compactd.transcript.identity import content_key, identify
 from compactd.transcript.markers import SUMMARY_TITLE, is_own_summary
-from compactd.transcript.model import Record, Role, Transcript
+from compactd.transcript.model import Message, Record, Role, Transcript
 from compactd.transcript.readers import READERS, Reader
+
+_Converted = list[tuple[Json, list[Message], int]]
+# A host asks about the same history after every turn, with a little more at its end.
+_last_converted: Memo[tuple[str, str | None], _Converted] = Memo(1)
 
 
 def load_file(path: Path, format_name: str | None, warnings: Warnings) -> Transcript:
@@ -51,16 +57,31 @@ def _reader(entries: list[Json], format_name: str | None, origin: str) -> Reader
 
 def _load(entries: list[Json], reader: Reader, warnings: Warnings) -> Transcript:
     transcript = reader.select(entries, warnings)
-    _convert(reader, transcript.records)
-    for record in transcript.records:
+    records, conversation = transcript.records, (reader.name, transcript.session_id)
+    reused = _reuse(_last_converted.get(conversation) or [], records)
+    _convert(reader, records, reused)
+    for record in records[reused:]:
         identify(record, content_key(record))
-    if transcript.records and not any(record.messages for record in transcript.records):
+    _last_converted[conversation] = [(record.raw, record.messages, record.key) for record in records]
+    if records and not any(record.messages for record in records):
         warnings.add("unread-messages", f"No message could be read as '{reader.name}'; is the format right?")
     return transcript
 
 
-def _convert(reader: Reader, records: list[Record]) -> None:
-    for record, messages in zip(records, reader.convert([record.raw for record in records]), strict=True):
+def _reuse(converted: _Converted, records: list[Record]) -> int:
+    """Fill in the leading records that are as they were, and give the position at which to go on."""
+    same = 0
+    for record, (raw, messages, key) in zip(records, converted, strict=False):
+        if record.raw is not raw and record.raw != raw:
+            break
+        record.messages, record.key = messages, key
+        same += 1
+    return next(cut_points(records[:same]), 0)
+
+
+def _convert(reader: Reader, records: list[Record], start: int = 0) -> None:
+    converted = reader.convert([record.raw for record in records[start:]])
+    for record, messages in zip(records[start:], converted, strict=True):
         record.messages = messages
     # Hosts with no role for a summary send it as the first thing that the user or the assistant says.
     spoken = (m for record in records for m in record.messages if m.role not in (Role.SYSTEM, Role.INJECTED))
