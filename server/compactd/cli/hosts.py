@@ -1,0 +1,33 @@
+"""`hook` and `install`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compactd.cli.terminal import say
+from compactd.errors import InputError, did_you_mean
+
+
+def install(
+    client: Annotated[str, typer.Argument(help="pi, claude-code or codex.")],
+    project: Annotated[bool, typer.Option("--project", help="For this directory only.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take it out again.")] = False,
+) -> None:
+    """Set compactd up in an agent. Its other settings stay as they are."""
+    from compactd.hosts import install as hooks
+    from compactd.hosts.hooked import HOOKED_HOSTS
+
+    folder = Path.cwd() if project else None
+    if client == "pi":
+        from compactd.hosts import pi
+
+        lines = pi.install(folder, undo)
+    elif client in HOOKED_HOSTS:
+        lines = hooks.install(HOOKED_HOSTS[client], folder, undo)
+    else:
+        names = ["pi", *HOOKED_HOSTS]
+        raise InputError(
+            f"No client is called '{client}'.{did_you_mean(client, names)} Known: {', '.join(names)}"
+        )
+    say("\n".join(lines))
