@@ -1,0 +1,65 @@
+/** compactd for Pi. The server makes every decision; this file connects it to Pi's events. */
+
+import { fileURLToPath } from "node:url";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { registerCommands } from "./src/commands.ts";
+import { type Runtime, startRuntime } from "./src/runtime.ts";
+import { registerTools } from "./src/tools.ts";
+
+export default function (pi: ExtensionAPI): void {
+  if (isLoadedAlready(pi)) return;
+  let runtime: Runtime | undefined;
+  let earlyOverride: unknown;
+  const current = (ctx: ExtensionContext): Runtime => (runtime ??= startRuntime(pi, ctx));
+
+  pi.on("session_start", (_event, ctx) => {
+    if (runtime?.session.closed) runtime = undefined;
+    const { session, triggers } = current(ctx);
+    if (earlyOverride) session.overrideOnce(earlyOverride);
+    earlyOverride = undefined;
+    triggers.measure();
+  });
+  pi.on("session_shutdown", async () => {
+    runtime?.triggers.disarm();
+    await runtime?.session.close();
+  });
+  pi.on("session_tree", (_event, ctx) => {
+    const { session, triggers } = current(ctx);
+    session.movedInTree();
+    triggers.standDown();
+  });
+  pi.on("model_select", (_event, ctx) => current(ctx).triggers.measure());
+
+  pi.on("session_before_compact", (event, ctx) => current(ctx).compactor.answer(event));
+  pi.on("session_compact", (_event, ctx) => current(ctx).triggers.compacted());
+  pi.on("session_compact_failed", (event, ctx) => current(ctx).triggers.failed(event));
+
+  pi.on("input", (_event, ctx) => current(ctx).triggers.postpone());
+  pi.on("turn_start", (_event, ctx) => current(ctx).triggers.turnStarted());
+  pi.on("turn_end", (event, ctx) => current(ctx).triggers.betweenTurns(event, ctx.signal));
+  pi.on("agent_settled", (event, ctx) => {
+    const { triggers } = current(ctx);
+    // Escape means stop, so nothing starts by itself after it.
+    if (event.aborted) triggers.standDown();
+    else triggers.arm();
+  });
+  pi.on("context", (event, ctx) => current(ctx).injector.inject(event.messages, ctx.signal));
+
+  // An extension that loads before this one may ask during its own `session_start`.
+  pi.events.on("workflow:compaction", (request) => {
+    if (runtime) runtime.session.overrideOnce(request);
+    else earlyOverride = request;
+  });
+  pi.on("resources_discover", () => ({ skillPaths: [fileURLToPath(new URL("skills", import.meta.url))] }));
+
+  registerCommands(pi, current, () => runtime);
+  registerTools(pi, current);
+}
+
+/** With one copy installed for the user and one for the project, the first to load does the work. */
+function isLoadedAlready(pi: ExtensionAPI): boolean {
+  const roll = { answered: false };
+  pi.events.emit("compactd:rollCall", roll);
+  if (!roll.answered) pi.events.on("compactd:rollCall", (call) => void ((call as typeof roll).answered = true));
+  return roll.answered;
+}

@@ -1,0 +1,72 @@
+/** `/rollback`. Pi's session still holds every message, so it is enough to take the compaction off the branch. */
+
+import { writeFileSync } from "node:fs";
+import {
+  type CompactionEntry,
+  type ExtensionCommandContext,
+  type SessionEntry,
+  SessionManager,
+} from "@earendil-works/pi-coding-agent";
+import { detailsOf, lastCompaction, ROLLBACK } from "./branch.ts";
+import { messageOf } from "./errors.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Session } from "./session.ts";
+
+const DONE = "Rolled back the last compaction: its messages are in the context again.";
+
+export async function rollBack({ session, triggers }: Runtime, ctx: ExtensionCommandContext): Promise<void> {
+  if (!ctx.isIdle()) throw new Error("Pi is busy. Wait, or press Escape, and then run /rollback again.");
+  triggers.disarm();
+  const { branch } = session;
+  const compaction = lastCompaction(branch);
+  if (!compaction) return session.display.say("This branch has no compaction to roll back.");
+  const position = branch.indexOf(compaction);
+  const before = branch[position - 1];
+  const inPlace = before && isRestingPlace(before) && branch.slice(position + 1).every(({ type }) => type === "usage");
+  if (!inPlace && !ctx.sessionManager.getSessionFile()) {
+    throw new Error("This session is not saved, so its later turns cannot be kept. Use /tree to go back.");
+  }
+  await restoreArtifacts(session, compaction, false);
+  const { cancelled } = inPlace
+    ? await ctx.navigateTree(before.id)
+    : await ctx.switchSession(writeCopyWithout(compaction, branch, ctx), {
+        withSession: async ({ ui }) => ui.notify(`${DONE} This is a copy of the session, with the later turns kept.`),
+      });
+  if (cancelled) {
+    await restoreArtifacts(session, compaction, true);
+    throw new Error("Another extension cancelled the rollback.");
+  }
+  if (inPlace) {
+    // A move in the tree lasts only once an entry follows it.
+    session.pi.appendEntry(ROLLBACK);
+    session.display.say(DONE);
+  }
+}
+
+/** Navigating to a user's or an extension's message takes it off the branch and puts it in the editor. */
+function isRestingPlace(entry: SessionEntry): boolean {
+  return entry.type !== "custom_message" && !(entry.type === "message" && entry.message.role === "user");
+}
+
+async function restoreArtifacts(session: Session, compaction: CompactionEntry, undo: boolean): Promise<void> {
+  const { checkpoint, sessionId } = detailsOf(compaction) ?? {};
+  if (!checkpoint) return;
+  try {
+    await session.call("rollback", { sessionId, checkpoint, undo });
+  } catch (error) {
+    session.display.warn(`The artifact files stay as they are: ${messageOf(error)}`);
+  }
+}
+
+/** Entries cannot be moved within a session, so later turns are kept in a copy, as `/clone` would make one. */
+function writeCopyWithout(compaction: CompactionEntry, branch: SessionEntry[], ctx: ExtensionCommandContext): string {
+  const folder = ctx.sessionManager.getSessionDir();
+  const copy = SessionManager.create(ctx.cwd, folder, { parentSession: ctx.sessionManager.getSessionFile() });
+  const mark = { type: "custom", customType: ROLLBACK, id: compaction.id, timestamp: new Date().toISOString() };
+  const entries = [...branch.filter((entry) => entry !== compaction), mark];
+  const linked = entries.map((entry, n) => ({ ...entry, parentId: entries[n - 1]?.id ?? null }));
+  const path = copy.getSessionFile() as string;
+  const lines = [copy.getHeader(), ...linked].map((entry) => `${JSON.stringify(entry)}\n`);
+  writeFileSync(path, lines.join(""), { flag: "wx", mode: 0o600 });
+  return path;
+}

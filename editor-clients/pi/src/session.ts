@@ -1,0 +1,138 @@
+/** One Pi session's link to the server: the params that describe it, and the answers to what the server asks. */
+
+import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { liveEntries, parentCheckpoint, switchedTo } from "./branch.ts";
+import { Display } from "./display.ts";
+import { Cancelled, messageOf, ServerFault } from "./errors.ts";
+import { Models, nameOf } from "./models.ts";
+import type { CompletionRequest, HostModel, Results } from "./protocol.ts";
+import { type CallOptions, Server } from "./server.ts";
+
+// Pi merges these from the user's file and, if it trusts the project, the project's.
+type PiSettings = ReturnType<ExtensionAPI["getSettings"]> & { autocompact?: Record<string, unknown> };
+
+export class Session {
+  readonly display: Display;
+  readonly models: Models;
+  closed = false;
+  private readonly server: Server;
+  private oneShot: string | undefined;
+
+  constructor(
+    readonly pi: ExtensionAPI,
+    readonly ctx: ExtensionContext,
+  ) {
+    this.display = new Display(ctx);
+    this.models = new Models(pi, ctx, this.display);
+    this.server = new Server({
+      cwd: ctx.cwd,
+      options: () => ({ projectSettings: ctx.isProjectTrusted(), recallHint: "the `recall` tool" }),
+      started: (connection) => {
+        if (this.oneShot) connection.request("useSpec", { name: this.oneShot, once: true }).catch(() => {});
+      },
+      answer: async (method, params, signal) => {
+        if (method !== "host/complete") throw new Error(`Pi does not answer '${method}'`);
+        return this.models.complete(params as CompletionRequest, signal);
+      },
+      notified: (method, params) => {
+        if (method === "didCompact") this.oneShot = undefined;
+        if (method === "willCompact" || method === "didCompact") pi.events.emit(`compactd:${method}`, params);
+      },
+      lost: (fault) =>
+        this.inBackground(async () => {
+          this.display.warnOnce(fault.message);
+          this.display.showFault();
+        }),
+    });
+  }
+
+  get branch(): SessionEntry[] {
+    return this.ctx.sessionManager.getBranch();
+  }
+
+  /** Warnings are shown here: each time for what the user asked for, and once for routine work. */
+  async call<M extends keyof Results>(method: M, params: object, options: CallOptions = {}): Promise<Results[M]> {
+    const result = await this.server.call(method, params, options);
+    if (this.closed) throw new Cancelled();
+    for (const { message } of result.warnings) {
+      if (options.routine) this.display.warnOnce(message);
+      else this.display.warn(message);
+    }
+    return result;
+  }
+
+  lineage(branch = this.branch): { sessionId: string; parent: string | null } {
+    return { sessionId: this.ctx.sessionManager.getSessionId(), parent: parentCheckpoint(branch) };
+  }
+
+  /** A summary is made from the whole branch, so that it can be rebuilt even if the store is gone. */
+  conversation(extent: "whole" | "live"): { contextWindow?: number; hostModel?: HostModel; [param: string]: unknown } {
+    const { branch, ctx } = this;
+    const { autocompact, compaction } = this.pi.getSettings() as PiSettings;
+    const contextWindow = ctx.getContextUsage()?.contextWindow;
+    // The server reads the settings files itself. It is sent only what it cannot know or may not trust.
+    const forModel = Object.entries((ctx.model && compaction?.modelOverrides?.[nameOf(ctx.model)]) ?? {});
+    const settings = {
+      ...Object.fromEntries(forModel.filter(([name]) => autocompact?.[name] === undefined)),
+      model: autocompact?.model,
+      enabled: switchedTo(branch),
+    };
+    return {
+      ...this.lineage(branch),
+      format: "pi",
+      messages: extent === "whole" ? branch : liveEntries(branch),
+      sourcePath: ctx.sessionManager.getSessionFile(),
+      contextWindow,
+      hostModel: this.models.choose(autocompact?.model, contextWindow),
+      settings,
+    };
+  }
+
+  /** Choose the spec from now on. */
+  async useSpec(name: string): Promise<Results["useSpec"]> {
+    const result = await this.call("useSpec", { name });
+    this.oneShot = undefined;
+    return result;
+  }
+
+  /** Choose the spec for the next compaction, as the `workflow:compaction` event asks. */
+  overrideOnce(request: unknown): void {
+    const name = (request as { spec?: unknown } | null | undefined)?.spec;
+    if (typeof name !== "string") return this.display.warn("workflow:compaction needs { spec: NAME }; ignored.");
+    const before = this.oneShot;
+    this.oneShot = name;
+    this.call("useSpec", { name, once: true }).catch((error) => {
+      if (error instanceof ServerFault || error instanceof Cancelled) return;
+      if (this.oneShot === name) this.oneShot = before;
+      this.display.warn(`workflow:compaction is ignored: ${messageOf(error)}`);
+    });
+  }
+
+  movedInTree(): void {
+    this.oneShot = undefined;
+    this.server.notify("sessionEvent", { event: "tree", sessionId: this.ctx.sessionManager.getSessionId() });
+  }
+
+  /** Say what went wrong in work that nobody asked for, unless it has been said. */
+  mention(error: unknown): void {
+    if (!(error instanceof Cancelled)) this.display.warnOnce(messageOf(error));
+  }
+
+  /** Work that no handler of Pi's awaits. A rejection there would end Pi. */
+  inBackground(work: () => Promise<unknown>): void {
+    if (this.closed) return;
+    work()
+      .catch((error) => this.mention(error))
+      // Even the display throws if Pi has dropped the session without `session_shutdown`.
+      .catch(() => this.server.close());
+  }
+
+  async close(): Promise<void> {
+    if (this.closed) return;
+    this.closed = true;
+    const stopping = this.server.close();
+    this.models.reportUsage();
+    this.display.close();
+    await stopping;
+  }
+}
