@@ -1,23 +1,21 @@
 """A transcript file as a list of JSON values, whatever host wrote it."""
 
 import codecs
-import json
 from pathlib import Path
 
 from compactd import limits
 from compactd.errors import InputError, Warnings
 from compactd.memo import Memo
 from compactd.text import Json
+from compactd.transcript.loose import as_mapping, decode_json
 
 _DAMAGED_LINES_NAMED = 5
-# NaN is not JSON, and would make the replies that return it unreadable.
-_decode = json.JSONDecoder(parse_constant=lambda _: None, strict=False).decode
 # A transcript is read again each time that it has grown. Its entries are shared, so nothing may change one.
 _last_lines: Memo[Path, dict[bytes, Json]] = Memo(1)
 
 
 def read_entries(path: Path, warnings: Warnings) -> list[Json]:
-    """JSON Lines, a JSON array, or one JSON object. A damaged line costs only that line."""
+    """JSON Lines, a JSON array, or an object with `messages`. A damaged line costs only that line."""
     content = limits.read_bounded(path, limits.TRANSCRIPT_BYTES)
     if b"\0" in content[:4]:
         raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8")
@@ -25,15 +23,25 @@ def read_entries(path: Path, warnings: Warnings) -> list[Json]:
     if not (opening.startswith(b"{") and opening.endswith(b"}")):
         try:
             document = _parse(content)
-            return document if isinstance(document, list) else [document]
+            return document if isinstance(document, list) else _unwrapped(document)
         except (ValueError, RecursionError) as error:
             if opening in (b"[", b"{"):
                 raise InputError(f"{path}: not JSON ({error})") from error
-    return _read_lines(path, content.split(b"\n"), warnings)
+    entries = _read_lines(path, content.split(b"\n"), warnings)
+    return _unwrapped(entries[0]) if len(entries) == 1 else entries
+
+
+def _unwrapped(document: Json) -> list[Json]:
+    """The messages of a saved request or an export. OpenCode's `info` stays, as a header."""
+    fields = as_mapping(document)
+    messages, info = fields.get("messages", fields.get("input")), as_mapping(fields.get("info"))
+    if not isinstance(messages, list):
+        return [document]
+    return [{"info": info}, *messages] if "id" in info else messages
 
 
 def _parse(content: bytes) -> Json:
-    return _decode(content.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+    return decode_json(content.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
 
 
 def _read_lines(path: Path, lines: list[bytes], warnings: Warnings) -> list[Json]:

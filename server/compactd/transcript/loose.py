@@ -1,7 +1,11 @@
 """Reading fields of records that may have any shape. A field of the wrong type counts as absent."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any
+
+# NaN is not JSON, and would make the replies that return it unreadable.
+decode_json = json.JSONDecoder(parse_constant=lambda _: None, strict=False).decode
 
 
 def as_text(value: object) -> str:
@@ -18,6 +22,14 @@ def as_list(value: object) -> list[Any]:
 
 def as_int(value: object) -> int | None:
     return value if type(value) is int and abs(value) < 2**53 else None
+
+
+def parsed_object(value: object) -> dict[str, Any]:
+    """An object, or one that was written as a JSON string."""
+    try:
+        return as_mapping(decode_json(value) if isinstance(value, str) else value)
+    except (ValueError, RecursionError):
+        return {}
 
 
 def first_text(mapping: dict[str, Any], *keys: str) -> str:

@@ -4,6 +4,7 @@ import functools
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 _HEREDOC = re.compile(r"(?<!<)<<-?[ \t]*['\"]?(\w+)['\"]?([^\n]*)\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.S | re.M)
@@ -12,24 +13,12 @@ _TOKEN = re.compile(
     re.S,
 )
 _SEPARATORS = {"&&", "||", ";", "|", "&", "\n", "(", ")"}
-_PREFIXES = {
-    "sudo",
-    "time",
-    "env",
-    "nohup",
-    "setsid",
-    "command",
-    "exec",
-    "do",
-    "then",
-    "else",
-    "if",
-    "!",
-    "{",
-}
+_PREFIXES = set("sudo time env nohup setsid command exec do then else if ! {".split())
 _ASSIGNMENT = re.compile(r"\w+=")
 _PLAIN_PATH = re.compile(r"(?!/dev/|-)[\w./~@+ \[\]-]*[^\W\d][\w./~@+\[\]-]*")
 _READERS = {"cat", "head", "tail", "nl", "bat", "less", "more"}
+_SCRIPT_OPTION = re.compile(r"-[a-zA-Z0]{0,4}[ef]|--expression|--file")
+_IN_PLACE = re.compile(r"-[a-zA-Z0]{0,3}i|--in-place")
 # Long enough for any command that someone typed. Past it, the rest is data.
 _PARSED_CHARS = 20_000
 
@@ -106,9 +95,12 @@ def _files(step: Simple) -> tuple[list[str], list[str]]:
     if program in _READERS:
         return operands, []
     if program in ("sed", "perl"):
-        if any(re.match(r"-[a-zA-Z0]{0,3}i|--in-place", word) for word in arguments):
-            return [], operands[1:]
-        return operands[1:] if program == "sed" else [], []
+        # The script is the first operand, unless options give it.
+        scripts = {word for option, word in pairwise(arguments) if _SCRIPT_OPTION.fullmatch(option)}
+        files = [word for word in operands if word not in scripts] if scripts else operands[1:]
+        if any(_IN_PLACE.match(word) for word in arguments):
+            return [], files
+        return files if program == "sed" else [], []
     if program in ("tee", "touch"):
         return [], operands
     if program in ("mv", "cp", "rm"):

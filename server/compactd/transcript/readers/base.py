@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from compactd.errors import Warnings
 from compactd.text import Json
-from compactd.transcript.model import Message, Transcript
+from compactd.transcript.model import HostCompaction, Message, Record, Transcript
 
 
 class Reader(Protocol):
@@ -41,3 +41,19 @@ def active_branch(links: dict[int, tuple[str, str | None]], warnings: Warnings) 
             warnings.add("dangling-parent", f"The parent {parent_id} of entry {entry_id} is missing; bridged")
         rank = rank - 1 if parent is None else parent
     return branch[::-1]
+
+
+def each_entry(format_name: str, entries: list[Json]) -> Transcript:
+    """For formats that are a plain list of messages."""
+    records = [Record(entry, [], index) for index, entry in enumerate(entries)]
+    return Transcript(format_name, records, end_index=len(entries))
+
+
+def compaction_at(position: int, summary: str, first_kept: int | None = None) -> HostCompaction:
+    return HostCompaction(summary, position if first_kept is None else min(first_kept, position), position)
+
+
+def stamped(messages: list[Message], timestamp: int | None) -> list[Message]:
+    for message in messages:
+        message.timestamp = timestamp
+    return messages

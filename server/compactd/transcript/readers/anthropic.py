@@ -1,0 +1,102 @@
+"""Anthropic's Messages API: the messages of a request, or whole responses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from compactd.errors import Warnings
+from compactd.text import Json, strings
+from compactd.transcript.loose import as_int, as_list, as_mapping, as_text
+from compactd.transcript.model import Message, Role, Transcript
+from compactd.transcript.readers.base import each_entry
+from compactd.transcript.readers.content import Content, read_content
+from compactd.transcript.readers.results import Calls, read_fields
+from compactd.transcript.readers.user_text import user_messages, without_reminders
+
+_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
+_OWN_BLOCKS = (*_CALLS, "tool_result", "compaction")
+_INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+class AnthropicReader:
+    name = "anthropic"
+
+    def recognises(self, entries: list[dict[str, Any]]) -> bool:
+        """Messages of text alone read the same as OpenAI's, and are left to that reader."""
+        return any(
+            "stop_reason" in entry or any(block.get("type") in _OWN_BLOCKS for block in blocks_of(entry))
+            for entry in entries
+            if "role" in entry
+        )
+
+    def select(self, entries: list[Json], warnings: Warnings) -> Transcript:
+        return each_entry(self.name, entries)
+
+    def convert(self, raws: Sequence[Json]) -> list[list[Message]]:
+        calls = Calls()
+        return [_messages(as_mapping(raw), calls) for raw in raws]
+
+
+def blocks_of(message: dict[str, Any]) -> list[dict[str, Any]]:
+    return [block for block in as_list(message.get("content")) if isinstance(block, dict)]
+
+
+def assistant_messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
+    """The reply, between the API's own summary and the results of tools that the API ran itself."""
+    content, blocks = read_content(raw.get("content")), blocks_of(raw)
+    reply = Message(Role.ASSISTANT, content.text, images=content.images, thinking=content.thinking)
+    reply.calls = tuple(
+        calls.add(as_text(block.get("id")), as_text(block.get("name")), as_mapping(block.get("input")))
+        for block in blocks
+        if block.get("type") in _CALLS
+    )
+    reply.interrupted = raw.get("stop_reason") in ("max_tokens", "model_context_window_exceeded")
+    # Until a reply has stopped, its counts are those of the stream's first event.
+    if raw.get("stop_reason"):
+        usage = as_mapping(raw.get("usage"))
+        reply.input_tokens = sum(as_int(usage.get(name)) or 0 for name in _INPUT_COUNTS)
+        reply.output_tokens = as_int(usage.get("output_tokens")) or 0
+    summaries = [as_text(block.get("content")) for block in blocks if block.get("type") == "compaction"]
+    results = [
+        _server_result(block) for block in blocks if as_text(block.get("type")).endswith("_tool_result")
+    ]
+    return [*(Message(Role.SUMMARY, text) for text in summaries if text), reply, *results]
+
+
+def tool_results(raw: dict[str, Any], calls: Calls, *, always_flagged: bool = False) -> list[Message]:
+    """With `always_flagged`, a result without `is_error` is a success, whatever its text says."""
+    results = []
+    for block in blocks_of(raw):
+        if block.get("type") == "tool_result":
+            content = read_content(block.get("content"))
+            content = Content([without_reminders(content.text)[0]], content.images)
+            failed = True if block.get("is_error") is True else False if always_flagged else None
+            results.append(calls.result(as_text(block.get("tool_use_id")), content, failed))
+    return results
+
+
+def _messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
+    match raw.get("role"):
+        case "assistant":
+            return assistant_messages(raw, calls)
+        case "user":
+            return tool_results(raw, calls) + user_messages(read_content(raw.get("content")))
+        case "system":
+            return [Message(Role.SYSTEM, read_content(raw.get("content")).text)]
+    return []
+
+
+def _server_result(block: dict[str, Any]) -> Message:
+    content = block.get("content")
+    fields = as_mapping(content)
+    found = [as_text(as_mapping(item).get(key)) for item in as_list(content) for key in ("title", "url")]
+    text = read_content(content).text or "\n".join(filter(None, found)) or _prose(fields)
+    message = Message(Role.TOOL, text, call_id=as_text(block.get("tool_use_id")))
+    read_fields(message, fields)
+    message.failed = bool(message.exit_code or block.get("is_error") or "error_code" in fields)
+    return message
+
+
+def _prose(fields: dict[str, Any]) -> str:
+    """Without the fields that may hold base64."""
+    content = fields.get("content") if fields.get("file_type") == "text" else None
+    return "\n".join(strings([content, *map(fields.get, ("url", "error_code", "error_message"))]))

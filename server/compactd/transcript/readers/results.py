@@ -1,0 +1,105 @@
+"""Tool results in formats that have no field for the outcome, so that hosts write it into the text."""
+
+import re
+from collections.abc import Iterable
+
+from compactd.text import Json
+from compactd.transcript.loose import as_int, as_mapping, as_text, first_text, parsed_object
+from compactd.transcript.model import Call, Kind, Message, Role
+from compactd.transcript.readers.content import Content
+from compactd.transcript.tools import describe_call
+
+_CODE = r"(-?\d{1,10})"
+_CODEX_HEADER = re.compile(
+    r"(?:Command: [^\n]*+\n)?"
+    r"(?:(?:Chunk ID|Wall time|Duration|Original token count|Total output lines): [^\n]*+\n"
+    rf"|(?P<status>(?:Exit code:|Process exited with code) {_CODE}|Process running with session ID (\d+))\n)"
+    r"{1,8}Output:\n?"
+)
+_MINI_SWE_AGENT = re.compile(rf"<returncode>{_CODE}</returncode>\s*(?:<output>\n?)?")
+_FIRST_LINE = re.compile(rf"(?:Error: )?Exit code:? {_CODE}[ \r]*$", re.I | re.M)
+_LAST_LINE = re.compile(
+    r"^\[?(?:(?:The )?(?:Command|Process) (?:exited|failed|finished|completed) with (?:exit )?|Exit )"
+    rf"code:? {_CODE}\.?\]?\s*\Z",
+    re.I | re.M,
+)
+_EXIT_FIELDS = ("exit_code", "exitCode", "returncode", "return_code")
+_NOT_RUN = re.compile(
+    r"(?:apply_patch verification failed|failed to parse function arguments|(?:exec command|patch) rejected"
+    r"|aborted(?: by user|\Z)|Wall time: [^\n]*\naborted|exec(?:_command)? (?:error|failed)|execution error"
+    r"|failed in sandbox|unsupported call|command timed out|<tool_use_error>)",
+    re.I,
+)
+_REFUSED = re.compile(
+    r"(?:OBSERVATION:\s*)?(?:error(?::| [a-z]+ing )|failed to |no replacement was performed|invalid `"
+    r"|the path \S+ does not exist|file already exists at"
+    r"|your (?:proposed )?edit (?:has introduced|was not))",
+    re.I,
+)
+_ENDING_CHARS = 120
+_JSON_CHARS = 2_000_000
+
+
+class Calls:
+    """The calls in a run of messages. What a result means depends on the call that it answers."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[str, Call] = {}
+        # Codex's commands that outlived their call, by the session id with which they are polled.
+        self._running: dict[str, Call] = {}
+
+    def add(self, call_id: str, name: str, arguments: dict[str, Json]) -> Call:
+        call = self._by_id[call_id] = describe_call(call_id, name, arguments)
+        is_poll = name == "write_stdin" and not arguments.get("chars")
+        if is_poll and (started := self._running.get(str(as_int(arguments.get("session_id"))))):
+            # The poll's result is that command's outcome.
+            call.kind, call.command, call.directory = Kind.SHELL, started.command, started.directory
+        return call
+
+    def get(self, call_id: str) -> Call | None:
+        return self._by_id.get(call_id)
+
+    def result(self, call_id: str, content: Content, failed: bool | None = None) -> Message:
+        """`failed` is the host's own verdict, where it gives one."""
+        message = Message(Role.TOOL, content.text, call_id=call_id, images=content.images)
+        call = self._by_id.get(call_id)
+        # What a file says about exit codes or errors is only its content.
+        if failed is not False and (not call or call.kind not in (Kind.READ, Kind.SEARCH)):
+            self._read_status(message, call)
+        if failed is None and message.exit_code is None:
+            is_command = call is not None and call.kind is Kind.SHELL
+            failed = bool(_NOT_RUN.match(message.text) or (not is_command and _REFUSED.match(message.text)))
+        message.failed = bool(failed or message.exit_code)
+        return message
+
+    def _read_status(self, message: Message, call: Call | None) -> None:
+        text = message.text
+        if header := _CODEX_HEADER.match(text):
+            message.text = "\n".join(filter(None, (header["status"], text[header.end() :])))
+            message.exit_code = int(header[2]) if header[2] else None
+            if header[3] and call and call.command:
+                self._running[header[3]] = call
+        elif code := _MINI_SWE_AGENT.match(text):
+            message.text, message.exit_code = text[code.end() :].removesuffix("</output>"), int(code[1])
+        elif text.startswith("{") and len(text) < _JSON_CHARS and (fields := parsed_object(text)):
+            read_fields(message, fields)
+        elif code := _FIRST_LINE.match(text) or _LAST_LINE.search(text, max(0, len(text) - _ENDING_CHARS)):
+            message.exit_code = int(code[1])
+
+
+def read_fields(message: Message, fields: dict[str, Json]) -> None:
+    """Take a command's exit code and output from an object, if it has both."""
+    both = as_mapping(fields.get("metadata")) | as_mapping(fields.get("outcome")) | fields
+    code = next((code for name in _EXIT_FIELDS if (code := as_int(both.get(name))) is not None), None)
+    if code is not None and not fields.keys().isdisjoint(("output", "stdout", "stderr")):
+        outputs = first_text(fields, "output", "stdout"), as_text(fields.get("stderr"))
+        message.text, message.exit_code = "\n".join(filter(None, outputs)), code
+
+
+def answers(asked: Iterable[tuple[Json, Json]]) -> list[Message]:
+    """Questions that a tool put to the user, each with what the user chose or typed."""
+    messages: list[Message] = []
+    for question, answer in asked:
+        if text := ", ".join(filter(None, map(as_text, answer if isinstance(answer, list) else [answer]))):
+            messages += Message(Role.ASSISTANT, as_text(question)), Message(Role.USER, text)
+    return messages
