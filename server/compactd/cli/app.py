@@ -27,6 +27,7 @@ for command in (
     raw.call,
 ):
     app.command()(command)
+app.command(context_settings=hosts.LENIENT)(hosts.hook)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,0 +1,114 @@
+"""What a host is told after it has compacted: the facts that its own summary tends to lose."""
+
+import glob
+import json
+import os
+import shlex
+import shutil
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from compactd.errors import InputError, Warnings
+from compactd.hosts.hooked import CONTEXT_LIMIT, HookedHost
+from compactd.hosts.launch import own_command
+from compactd.text import Json, head_and_tail
+from compactd.transcript.loose import as_text
+from compactd.transcript.markers import is_own_summary
+
+Call = Callable[[str, Json], Awaitable[Json]]
+
+_SPEC, _SPARE_SPEC = "hook", "summary"
+_ATTEMPTS = 4
+# Text does not shrink in exact proportion to its budget, so each attempt aims a little low.
+_AIM = 0.98
+
+
+@dataclass(frozen=True)
+class Compacted:
+    host: HookedHost
+    session: str
+    transcript: Path
+    workspace: Path
+
+    @property
+    def recall_hint(self) -> str:
+        """A command that works from any directory."""
+        program = ["compactd"] if shutil.which("compactd") else own_command()
+        command = shlex.join([*program, "recall", "--session", self.session, "--cwd", str(self.workspace)])
+        return f"the shell command `{command} QUERY`"
+
+
+def read_event(host: HookedHost, given: bytes) -> Compacted | None:
+    """None for a session that starts for any other reason, which has lost nothing."""
+    try:
+        event = json.loads(given)
+    except ValueError as error:
+        raise InputError(f"stdin: expected the hook's JSON ({error})") from error
+    if not isinstance(event, dict):
+        raise InputError("stdin: expected a JSON object")
+    if event.get("source") != "compact":
+        return None
+    if not (session := as_text(event.get("session_id"))):
+        raise InputError("stdin: 'session_id' is missing")
+    cwd = Path(as_text(event.get("cwd"))).absolute()
+    workspace = Path(os.environ.get(host.project_variable) or cwd)
+    named = cwd / os.path.expanduser(as_text(event.get("transcript_path")))
+    # The path may be null, or name a folder that the session has left.
+    found = (
+        [named] if named.is_file() else host.home().glob(host.transcript_glob.format(glob.escape(session)))
+    )
+    if not (transcript := max(found, key=os.path.getmtime, default=None)):
+        raise InputError(
+            f"no transcript of the session {session} at {event.get('transcript_path') or host.home()}"
+        )
+    return Compacted(host, session, transcript, workspace)
+
+
+async def added_context(event: Compacted, call: Call, warnings: Warnings) -> str:
+    """It also archives the conversation, for `recall`."""
+    # All of it: Claude Code runs the hook before it writes where it has cut.
+    params = {
+        "transcriptPath": str(event.transcript),
+        "format": event.host.name,
+        "sessionId": event.session,
+        "keepRecentTokens": 0,
+        "skipLlm": True,
+        "spec": _SPEC,
+    }
+    try:
+        draft = await call("preview", params)
+    except InputError as error:
+        # If the fault is not the project's copy of the spec, this fails too.
+        params["spec"] = _SPARE_SPEC
+        draft = await call("preview", params)
+        warnings.add("invalid-spec", str(error))
+    if not any(extract["tokens"] for extract in draft["extracts"]):
+        raise InputError(f"{event.transcript}: holds nothing of a {event.host.title} conversation")
+    for attempt in range(1, _ATTEMPTS + 1):
+        if (size := event.host.size(draft["summary"])) <= CONTEXT_LIMIT:
+            break
+        params["budget"] = max(1, int(draft["tokens"]["summary"] * _AIM**attempt * CONTEXT_LIMIT / size))
+        draft = await call("preview", params)
+    result = await call("compact", params)
+    for warning in result["warnings"]:
+        warnings.add(warning["code"], warning["message"])
+    text: str = result["summary"]
+    body, _, last_line = text.rpartition("\n")
+    if result["checkpoint"] is None and is_own_summary(last_line):
+        # Nothing was stored, so there is nothing to recall.
+        text = body.rstrip()
+    return _within_limit(text, event.host)
+
+
+def reply(context: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
+
+
+def _within_limit(text: str, host: HookedHost) -> str:
+    """Only a project's own spec, with critical artifacts that never shrink, needs this cut."""
+    shortened, chars = text, len(text)
+    while (size := host.size(shortened)) > CONTEXT_LIMIT:
+        chars = int(chars * _AIM * CONTEXT_LIMIT / size)
+        shortened = head_and_tail(text, chars)
+    return shortened
