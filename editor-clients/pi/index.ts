@@ -60,6 +60,7 @@ export default function (pi: ExtensionAPI): void {
 function isLoadedAlready(pi: ExtensionAPI): boolean {
   const roll = { answered: false };
   pi.events.emit("compactd:rollCall", roll);
-  if (!roll.answered) pi.events.on("compactd:rollCall", (call) => void ((call as typeof roll).answered = true));
+  if (!roll.answered)
+    pi.events.on("compactd:rollCall", (call) => void ((call as typeof roll).answered = true));
   return roll.answered;
 }

@@ -31,7 +31,9 @@ const COMMANDS: Record<string, Command> = {
     choices: (runtime, earlier) => (earlier.length ? [] : specNames(runtime)),
     async run({ session }, name) {
       const { active, available } = await (name ? session.useSpec(name) : session.call("useSpec", {}));
-      session.display.report(`The compaction spec is ${active}${name ? "" : `\nAvailable: ${available.join(", ")}`}`);
+      session.display.report(
+        `The compaction spec is ${active}${name ? "" : `\nAvailable: ${available.join(", ")}`}`,
+      );
     },
   },
   "compaction-stats": {
@@ -86,8 +88,12 @@ export function registerCommands(
         const earlier = prefix.trimStart().split(/\s+/);
         const typed = earlier.pop() ?? "";
         // With a finished word on offer, Enter would complete it again and not send the command.
-        const matching = ((await choices?.(started(), earlier)) ?? []).filter((c) => c.startsWith(typed) && c !== typed);
-        return matching.length ? matching.map((label) => ({ label, value: [...earlier, label].join(" ") })) : null;
+        const matching = ((await choices?.(started(), earlier)) ?? []).filter(
+          (c) => c.startsWith(typed) && c !== typed,
+        );
+        return matching.length
+          ? matching.map((label) => ({ label, value: [...earlier, label].join(" ") }))
+          : null;
       },
       async handler(args, ctx) {
         const runtime = current(ctx);
@@ -96,7 +102,11 @@ export function registerCommands(
         } catch (error) {
           const { display } = runtime.session;
           if (error instanceof Cancelled) display.say("Cancelled.");
-          else display.say(error instanceof Misuse ? `Usage: /${name} ${usage}`.trim() : messageOf(error), "error");
+          else
+            display.say(
+              error instanceof Misuse ? `Usage: /${name} ${usage}`.trim() : messageOf(error),
+              "error",
+            );
         }
       },
     });
@@ -136,8 +146,12 @@ async function showStatus({ session, triggers }: Runtime): Promise<void> {
   const { active } = await session.call("useSpec", {});
   const compaction = lastCompaction(session.branch);
   const details = compaction && detailsOf(compaction);
-  const last = details ? `${details.strategy}, with spec ${details.spec}` : compaction && "another compactor's";
-  session.display.report(statusReport(plan, { spec: active, model: session.conversation("live").hostModel?.id, last }));
+  const last = details
+    ? `${details.strategy}, with spec ${details.spec}`
+    : compaction && "another compactor's";
+  session.display.report(
+    statusReport(plan, { spec: active, model: session.conversation("live").hostModel?.id, last }),
+  );
 }
 
 async function showDryRun({ session }: Runtime, args: string, ctx: ExtensionCommandContext): Promise<void> {
@@ -145,12 +159,18 @@ async function showDryRun({ session }: Runtime, args: string, ctx: ExtensionComm
   const names = words.filter((word) => word !== "--skip-llm");
   if (names.some((name) => name.startsWith("--"))) throw new Misuse();
   const wishes = { spec: names.join(" ") || undefined, skipLlm: names.length < words.length };
-  const { report } = await withLoader(ctx, "Running the spec...", (signal) => dryRun(session, wishes, signal));
+  const { report } = await withLoader(ctx, "Running the spec...", (signal) =>
+    dryRun(session, wishes, signal),
+  );
   session.display.report(report);
 }
 
 /** A command has no signal of its own. In the terminal, a loader gives Escape something to cancel. */
-async function withLoader<T>(ctx: ExtensionContext, label: string, work: (signal?: AbortSignal) => Promise<T>): Promise<T> {
+async function withLoader<T>(
+  ctx: ExtensionContext,
+  label: string,
+  work: (signal?: AbortSignal) => Promise<T>,
+): Promise<T> {
   if (ctx.mode !== "tui") return work();
   const { outcome } = await ctx.ui.custom<{ outcome: Promise<T> }>((tui, theme, _keys, done) => {
     const loader = new BorderedLoader(tui, theme, label);

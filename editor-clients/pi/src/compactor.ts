@@ -47,13 +47,15 @@ export class Compactor {
       if ("declined" in outcome && event.reason === "overflow") {
         outcome = await this.compact({ ...wishes, keepRecentTokens: 1 }, event.signal);
       }
-      if (!("declined" in outcome)) return { compaction: { ...outcome, tokensBefore: event.preparation.tokensBefore } };
+      if (!("declined" in outcome))
+        return { compaction: { ...outcome, tokensBefore: event.preparation.tokensBefore } };
       if (event.reason === "overflow") return undefined;
       if (event.reason === "manual") display.say(`Not compacted. ${outcome.declined}.`);
       return { cancel: true };
     } catch (error) {
       if (error instanceof Cancelled) return { cancel: true };
-      if (!(error instanceof ServerFault)) display.warn(`${messageOf(error)}. Pi's own compactor runs instead.`);
+      if (!(error instanceof ServerFault))
+        display.warn(`${messageOf(error)}. Pi's own compactor runs instead.`);
       return undefined;
     }
   }
@@ -67,7 +69,12 @@ export class Compactor {
       await unlessAborted(Promise.allSettled([this.previewing?.result]), signal);
       if (session.closed) throw new Cancelled();
       const deadlineMs = Math.max(0, MODEL_DEADLINE_MS - (Date.now() - began));
-      const params = { ...session.conversation("whole"), ...wishes, deadlineMs, reusePreview: !wishes.keepRecentTokens };
+      const params = {
+        ...session.conversation("whole"),
+        ...wishes,
+        deadlineMs,
+        reusePreview: !wishes.keepRecentTokens,
+      };
       const result = await session.call("compact", params, { signal });
       const { summary, firstKeptEntryId } = result;
       if (result.strategy === "noop") return { declined: result.reason ?? "There is nothing to gain" };

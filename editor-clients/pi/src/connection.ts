@@ -58,7 +58,9 @@ export class Connection {
     });
     this.child.on("close", (code, signal) => {
       const lastWords = this.stderr.trim().split("\n").at(-1);
-      this.fail(`${signal ? `was ended by ${signal}` : `exited with code ${code}`}${lastWords ? ` (${lastWords})` : ""}`);
+      this.fail(
+        `${signal ? `was ended by ${signal}` : `exited with code ${code}`}${lastWords ? ` (${lastWords})` : ""}`,
+      );
       process.off("exit", this.killNow);
     });
     process.on("exit", this.killNow);

@@ -34,7 +34,9 @@ export class Display {
     if (this.closed || this.ctx.mode !== "tui") return this.say(text);
     const { ui } = this.ctx;
     const lines = harmless(text).split("\n");
-    ui.notify(lines.map((line, n) => (n ? ui.theme.fg("text", line) : ui.theme.fg("accent", line))).join("\n"));
+    ui.notify(
+      lines.map((line, n) => (n ? ui.theme.fg("text", line) : ui.theme.fg("accent", line))).join("\n"),
+    );
   }
 
   warn(text: string): void {
@@ -70,14 +72,22 @@ export class Display {
   private drawFooter(): void {
     if (this.closed) return;
     const { plan, ctx } = this;
-    if (plan?.settings.showStatus === false || !(plan || this.isDown)) return ctx.ui.setStatus("compactd", undefined);
-    const [text, isWarning] = plan && !this.isDown ? footer(plan, this.activity) : ["compactd unavailable", true];
-    ctx.ui.setStatus("compactd", ctx.mode === "tui" ? ctx.ui.theme.fg(isWarning ? "warning" : "dim", text) : text);
+    if (plan?.settings.showStatus === false || !(plan || this.isDown))
+      return ctx.ui.setStatus("compactd", undefined);
+    const [text, isWarning] =
+      plan && !this.isDown ? footer(plan, this.activity) : ["compactd unavailable", true];
+    ctx.ui.setStatus(
+      "compactd",
+      ctx.mode === "tui" ? ctx.ui.theme.fg(isWarning ? "warning" : "dim", text) : text,
+    );
   }
 }
 
 function footer({ usedTokens, allocation, settings }: PlanResult, activity: string): [string, boolean] {
   const share = usedTokens / allocation.window;
   const mode = settings.shadow ? "shadow" : settings.enabled ? "" : "off";
-  return [[`compactd ${percent(share)}`, mode, activity].filter(Boolean).join(" · "), share >= settings.prewarmThreshold];
+  return [
+    [`compactd ${percent(share)}`, mode, activity].filter(Boolean).join(" · "),
+    share >= settings.prewarmThreshold,
+  ];
 }

@@ -3,7 +3,8 @@
 import type { ContextEvent, ContextEventResult } from "@earendil-works/pi-coding-agent";
 import type { Session } from "./session.ts";
 
-const PREFACE = "Notes that compactd kept from earlier work. They are background, not a message from the user.";
+const PREFACE =
+  "Notes that compactd kept from earlier work. They are background, not a message from the user.";
 
 export class Injector {
   /** While the server is down, the last answer keeps the prompt, and so its cache, as it was. */
@@ -11,7 +12,10 @@ export class Injector {
 
   constructor(private readonly session: Session) {}
 
-  async inject(messages: ContextEvent["messages"], signal?: AbortSignal): Promise<ContextEventResult | undefined> {
+  async inject(
+    messages: ContextEvent["messages"],
+    signal?: AbortSignal,
+  ): Promise<ContextEventResult | undefined> {
     const lineage = this.session.lineage();
     try {
       const { text } = await this.session.call("reassemble", lineage, { signal, routine: true });

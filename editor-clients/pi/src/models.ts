@@ -45,7 +45,12 @@ export class Models {
     if (!model) throw new Error(`Pi did not offer the model '${request.model}'`);
     const message = { role: "user" as const, content: request.prompt, timestamp: Date.now() };
     // The prompt is never sent twice, so caching it would only cost.
-    const options = { maxTokens: request.maxTokens, signal, cacheRetention: "none" as const, sessionId: randomUUID() };
+    const options = {
+      maxTokens: request.maxTokens,
+      signal,
+      cacheRetention: "none" as const,
+      sessionId: randomUUID(),
+    };
     const context = { systemPrompt: request.system, messages: [message] };
     const reply = await this.ctx.modelRegistry.streamSimple(model, context, options).result();
     const { usage, stopReason, provider } = reply;

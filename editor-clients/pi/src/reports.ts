@@ -21,7 +21,12 @@ export function percent(share: number): string {
 
 export function previewReport(result: CompactResult, remark: string): string {
   const { spec, tokens, usage } = result;
-  const extracts = result.extracts.map((extract) => [extract.name, extract.strategy, count(extract.tokens), extract.status]);
+  const extracts = result.extracts.map((extract) => [
+    extract.name,
+    extract.strategy,
+    count(extract.tokens),
+    extract.status,
+  ]);
   const cost = `${plural(usage.requests, "request")}, ${count(usage.inputTokens)} tokens in, ${count(usage.outputTokens)} out`;
   return [
     `Dry run of spec ${spec.name} (${spec.path ?? "bundled"}), strategy ${result.strategy}. Nothing was changed.`,
@@ -38,12 +43,21 @@ export function previewReport(result: CompactResult, remark: string): string {
     .join("\n\n");
 }
 
-export function statusReport(plan: PlanResult, facts: { spec: string; model?: string; last?: string }): string {
+export function statusReport(
+  plan: PlanResult,
+  facts: { spec: string; model?: string; last?: string },
+): string {
   const { settings, usedTokens, allocation } = plan;
   const state = settings.shadow ? "in shadow mode" : settings.enabled ? "on" : "off";
   const rows = [
-    ["Usage", `${count(usedTokens)} of ${count(allocation.window)} tokens (${percent(usedTokens / allocation.window)})`],
-    ["Thresholds", `${percent(settings.prewarmThreshold)} when idle, ${percent(settings.hardTriggerThreshold)} at once`],
+    [
+      "Usage",
+      `${count(usedTokens)} of ${count(allocation.window)} tokens (${percent(usedTokens / allocation.window)})`,
+    ],
+    [
+      "Thresholds",
+      `${percent(settings.prewarmThreshold)} when idle, ${percent(settings.hardTriggerThreshold)} at once`,
+    ],
     ["Chunk cap", count(settings.maxSummarizerChunks)],
     ["Spec", facts.spec],
     ["Model", facts.model ?? "none"],
@@ -65,10 +79,16 @@ export function statsReport({ compactions, trends, decisions, store }: StatsResu
   const headers = ["When", "Spec", "Strategy", "Before", "Summary", "Model in", "Model out"];
   const held = `${plural(store.sessions, "session")}, ${plural(store.checkpoints, "checkpoint")}`;
   return [
-    rows.length ? `${plural(compactions.length, "compaction")} in this project` : "No compactions in this project yet",
+    rows.length
+      ? `${plural(compactions.length, "compaction")} in this project`
+      : "No compactions in this project yet",
     rows.length && table([headers, ...rows], [3, 4, 5, 6]),
     artifacts.length && table([["Artifact", "Trend", "Tokens", ""], ...artifacts], [2]),
-    table(decisions.slice(-ROWS_SHOWN).map((line) => ["Shadow", when(line.timestamp), `${line.strategy}: ${line.reason}`])),
+    table(
+      decisions
+        .slice(-ROWS_SHOWN)
+        .map((line) => ["Shadow", when(line.timestamp), `${line.strategy}: ${line.reason}`]),
+    ),
     `Store: ${(store.bytes / 1e6).toFixed(1)} MB, ${held}`,
   ]
     .filter(Boolean)
@@ -84,7 +104,9 @@ export function cleanReport({ orphans, removed }: CleanOrphansResult, confirmed:
 }
 
 export function recallReport({ hits, nextOffset }: RecallResult): string {
-  const passages = hits.map(({ ref, role, source, text }) => `── ${[ref, role, source].join(" ").trim()}\n${text}`);
+  const passages = hits.map(
+    ({ ref, role, source, text }) => `── ${[ref, role, source].join(" ").trim()}\n${text}`,
+  );
   if (nextOffset !== undefined) passages.push(`There is more: call recall again with offset ${nextOffset}.`);
   return passages.join("\n\n") || "Nothing matches among the messages that were compacted or pruned.";
 }
@@ -92,7 +114,8 @@ export function recallReport({ hits, nextOffset }: RecallResult): string {
 function table(rows: string[][], numeric: number[] = []): string {
   const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
   const widths = rows[0]?.map((_, column) => width(column)) ?? [];
-  const padded = (cell: string, column: number) => cell[numeric.includes(column) ? "padStart" : "padEnd"](widths[column] ?? 0);
+  const padded = (cell: string, column: number) =>
+    cell[numeric.includes(column) ? "padStart" : "padEnd"](widths[column] ?? 0);
   return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
 }
 
@@ -104,7 +127,9 @@ function budget(used: number, limit: number | null): string {
 
 function sparkline(values: number[]): string {
   const highest = Math.max(...values, 1);
-  return values.map((value) => SPARKS[Math.floor((Math.max(0, value) * (SPARKS.length - 1)) / highest)]).join("");
+  return values
+    .map((value) => SPARKS[Math.floor((Math.max(0, value) * (SPARKS.length - 1)) / highest)])
+    .join("");
 }
 
 function when(timestamp: unknown): string {

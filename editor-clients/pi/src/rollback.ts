@@ -1,6 +1,6 @@
 /** `/rollback`. Pi's session still holds every message, so it is enough to take the compaction off the branch. */
 
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import {
   type CompactionEntry,
   type ExtensionCommandContext,
@@ -22,7 +22,8 @@ export async function rollBack({ session, triggers }: Runtime, ctx: ExtensionCom
   if (!compaction) return session.display.say("This branch has no compaction to roll back.");
   const position = branch.indexOf(compaction);
   const before = branch[position - 1];
-  const inPlace = before && isRestingPlace(before) && branch.slice(position + 1).every(({ type }) => type === "usage");
+  const inPlace =
+    before && isRestingPlace(before) && branch.slice(position + 1).every(({ type }) => type === "usage");
   if (!inPlace && !ctx.sessionManager.getSessionFile()) {
     throw new Error("This session is not saved, so its later turns cannot be kept. Use /tree to go back.");
   }
@@ -30,7 +31,8 @@ export async function rollBack({ session, triggers }: Runtime, ctx: ExtensionCom
   const { cancelled } = inPlace
     ? await ctx.navigateTree(before.id)
     : await ctx.switchSession(writeCopyWithout(compaction, branch, ctx), {
-        withSession: async ({ ui }) => ui.notify(`${DONE} This is a copy of the session, with the later turns kept.`),
+        withSession: async ({ ui }) =>
+          ui.notify(`${DONE} This is a copy of the session, with the later turns kept.`),
       });
   if (cancelled) {
     await restoreArtifacts(session, compaction, true);
@@ -59,14 +61,24 @@ async function restoreArtifacts(session: Session, compaction: CompactionEntry, u
 }
 
 /** Entries cannot be moved within a session, so later turns are kept in a copy, as `/clone` would make one. */
-function writeCopyWithout(compaction: CompactionEntry, branch: SessionEntry[], ctx: ExtensionCommandContext): string {
+function writeCopyWithout(
+  compaction: CompactionEntry,
+  branch: SessionEntry[],
+  ctx: ExtensionCommandContext,
+): string {
   const folder = ctx.sessionManager.getSessionDir();
   const copy = SessionManager.create(ctx.cwd, folder, { parentSession: ctx.sessionManager.getSessionFile() });
-  const mark = { type: "custom", customType: ROLLBACK, id: compaction.id, timestamp: new Date().toISOString() };
+  const mark = {
+    type: "custom",
+    customType: ROLLBACK,
+    id: compaction.id,
+    timestamp: new Date().toISOString(),
+  };
   const entries = [...branch.filter((entry) => entry !== compaction), mark];
   const linked = entries.map((entry, n) => ({ ...entry, parentId: entries[n - 1]?.id ?? null }));
   const path = copy.getSessionFile() as string;
   const lines = [copy.getHeader(), ...linked].map((entry) => `${JSON.stringify(entry)}\n`);
+  mkdirSync(folder, { recursive: true });
   writeFileSync(path, lines.join(""), { flag: "wx", mode: 0o600 });
   return path;
 }

@@ -38,7 +38,8 @@ export class Server {
   async call<M extends keyof Results>(method: M, params: object, options: CallOptions): Promise<Results[M]> {
     if (this.closed) throw new Cancelled();
     const fault = this.lastFault;
-    if (options.routine && !this.ready && fault?.repeated && Date.now() - fault.at < REST_MS) throw fault.error;
+    if (options.routine && !this.ready && fault?.repeated && Date.now() - fault.at < REST_MS)
+      throw fault.error;
     const connection = await unlessAborted((this.ready ??= this.start()), options.signal);
     const asksModel = method === "compact" || method === "preview";
     const seconds = WORK_SECONDS + (asksModel ? MODEL_DEADLINE_MS / 1000 : 0);
@@ -97,7 +98,12 @@ export class Server {
  * A slow model and a hung server look alike, so the server is pinged: even "no such method" shows life.
  * Ticks are counted, not time, so that a suspended machine does not look like a hang.
  */
-async function watched<T>(connection: Connection, reply: Promise<T>, silence: number, total: number): Promise<T> {
+async function watched<T>(
+  connection: Connection,
+  reply: Promise<T>,
+  silence: number,
+  total: number,
+): Promise<T> {
   let [ticks, heardAt, heard] = [0, 0, connection.heard];
   const timer = setInterval(() => {
     ticks += 1;

@@ -51,7 +51,11 @@ export class Session {
   }
 
   /** Warnings are shown here: each time for what the user asked for, and once for routine work. */
-  async call<M extends keyof Results>(method: M, params: object, options: CallOptions = {}): Promise<Results[M]> {
+  async call<M extends keyof Results>(
+    method: M,
+    params: object,
+    options: CallOptions = {},
+  ): Promise<Results[M]> {
     const result = await this.server.call(method, params, options);
     if (this.closed) throw new Cancelled();
     for (const { message } of result.warnings) {
@@ -66,7 +70,11 @@ export class Session {
   }
 
   /** A summary is made from the whole branch, so that it can be rebuilt even if the store is gone. */
-  conversation(extent: "whole" | "live"): { contextWindow?: number; hostModel?: HostModel; [param: string]: unknown } {
+  conversation(extent: "whole" | "live"): {
+    contextWindow?: number;
+    hostModel?: HostModel;
+    [param: string]: unknown;
+  } {
     const { branch, ctx } = this;
     const { autocompact, compaction } = this.pi.getSettings() as PiSettings;
     const contextWindow = ctx.getContextUsage()?.contextWindow;
@@ -98,7 +106,8 @@ export class Session {
   /** Choose the spec for the next compaction, as the `workflow:compaction` event asks. */
   overrideOnce(request: unknown): void {
     const name = (request as { spec?: unknown } | null | undefined)?.spec;
-    if (typeof name !== "string") return this.display.warn("workflow:compaction needs { spec: NAME }; ignored.");
+    if (typeof name !== "string")
+      return this.display.warn("workflow:compaction needs { spec: NAME }; ignored.");
     const before = this.oneShot;
     this.oneShot = name;
     this.call("useSpec", { name, once: true }).catch((error) => {

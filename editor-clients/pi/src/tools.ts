@@ -17,7 +17,9 @@ export function registerTools(pi: ExtensionAPI, current: (ctx: ExtensionContext)
     promptSnippet: "Search or read what compaction and pruning removed from the conversation",
     parameters: Type.Object({
       query: Type.Optional(Type.String({ description: "Words, a path or an identifier to search for" })),
-      ref: Type.Optional(Type.String({ description: "A ref from a summary, a stub or a hit, to read in full" })),
+      ref: Type.Optional(
+        Type.String({ description: "A ref from a summary, a stub or a hit, to read in full" }),
+      ),
       limit: Type.Optional(Type.Integer({ minimum: 1, description: "The most hits to give; 5 by default" })),
       offset: Type.Optional(Type.Integer({ minimum: 0, description: "Continues an earlier call" })),
     }),

@@ -39,10 +39,17 @@ export class Triggers {
     const conversation = session.conversation("live");
     if (!conversation.contextWindow) return undefined;
     const restored = sinceRollback(session.branch);
-    const usageIsStale = restored?.every((entry) => entry.type !== "message" || entry.message.role !== "assistant");
+    const usageIsStale = restored?.every(
+      (entry) => entry.type !== "message" || entry.message.role !== "assistant",
+    );
     const tokens = usageIsStale ? undefined : session.ctx.getContextUsage()?.tokens;
     // Whoever rolls a compaction back does not want it again until it cannot wait.
-    const params = { ...conversation, usedTokens: tokens && Math.round(tokens), idle: idle && !restored, failedAttempts };
+    const params = {
+      ...conversation,
+      usedTokens: tokens && Math.round(tokens),
+      idle: idle && !restored,
+      failedAttempts,
+    };
     const plan = await session.call("plan", params, options);
     session.display.showUsage(plan);
     return plan;
@@ -54,9 +61,13 @@ export class Triggers {
   }
 
   /** `turn_end` is where entries can be added to a running tool loop without aborting it. */
-  async betweenTurns(event: TurnEndEvent, signal: AbortSignal | undefined): Promise<BoundaryResult | undefined> {
+  async betweenTurns(
+    event: TurnEndEvent,
+    signal: AbortSignal | undefined,
+  ): Promise<BoundaryResult | undefined> {
     const { session, compactor } = this;
-    if (event.outcome !== "completed" || event.entries.some((entry) => entry.type === "compaction")) return undefined;
+    if (event.outcome !== "completed" || event.entries.some((entry) => entry.type === "compaction"))
+      return undefined;
     const isLast = !event.toolResults.length && !event.context.pendingMessages.length;
     try {
       const piCanCompact = isLast && this.piCanCompact();
@@ -65,7 +76,8 @@ export class Triggers {
       if (plan?.strategy === "prune") drafts = await this.prune(signal);
       else if (plan && plan.strategy !== "noop") drafts = await this.compactInPlace(plan, signal);
       // With no UI, Pi exits after the last turn, and a preview would be paid for in vain.
-      else if (plan?.prewarm && (session.ctx.hasUI || !isLast)) session.inBackground(() => compactor.preview());
+      else if (plan?.prewarm && (session.ctx.hasUI || !isLast))
+        session.inBackground(() => compactor.preview());
       this.footerIsStale = drafts.length > 0;
       return drafts.length ? { entries: [...event.entries, ...drafts] } : undefined;
     } catch (error) {
@@ -160,11 +172,16 @@ export class Triggers {
       session.display.say(`compactd pruned ${pruned}, freeing ${count(tokensSaved)} tokens.`);
     }
     return edits.flatMap(({ entryId, text }) =>
-      entryId ? [{ type: "context_edit", targetId: entryId, replacement: { content: [{ type: "text", text }] } }] : [],
+      entryId
+        ? [{ type: "context_edit", targetId: entryId, replacement: { content: [{ type: "text", text }] } }]
+        : [],
     );
   }
 
-  private async compactInPlace(plan: PlanResult, signal: AbortSignal | undefined): Promise<SessionBoundaryDraft[]> {
+  private async compactInPlace(
+    plan: PlanResult,
+    signal: AbortSignal | undefined,
+  ): Promise<SessionBoundaryDraft[]> {
     const { session } = this;
     session.ctx.ui.setWorkingMessage("Compacting context...");
     try {
@@ -188,7 +205,10 @@ export class Triggers {
     const { pi, ctx } = this.session;
     const { compaction } = pi.getSettings();
     const forModel = ctx.model && compaction?.modelOverrides?.[nameOf(ctx.model)];
-    const kept = forModel?.keepRecentTokens ?? compaction?.keepRecentTokens ?? DEFAULT_COMPACTION_SETTINGS.keepRecentTokens;
+    const kept =
+      forModel?.keepRecentTokens ??
+      compaction?.keepRecentTokens ??
+      DEFAULT_COMPACTION_SETTINGS.keepRecentTokens;
     const spoken = ctx.sessionManager
       .buildSessionProjection()
       .messages.filter(({ role }) => role !== "system" && role !== "compactionSummary");
