@@ -7,7 +7,7 @@ import typer
 
 from compactd.cli.running import HERE, AsJson, Cwd, call
 from compactd.cli.terminal import say, show_json, show_warnings
-from compactd.errors import InputError, did_you_mean
+from compactd.errors import InputError
 
 
 def init(
@@ -20,9 +20,6 @@ def init(
     from compactd.store.specs import copy_bundled
     from compactd.workspace import Workspace
 
-    for name in set(names or ()) - bundled_files().keys():
-        hint = did_you_mean(name, bundled_files())
-        raise InputError(f"No bundled spec is called '{name}'.{hint} Bundled: {', '.join(bundled_files())}")
     copies = {name: copy_bundled(Workspace.at(cwd), name) for name in names or bundled_files()}
     result = call("useSpec", {}, cwd)
     if as_json:

@@ -47,10 +47,18 @@ class Commands(Extractor):
         work, script = purpose(call.command).work, parse_script(call.command)
         if work and not script.has_heredoc and len(call.command) <= _LONGEST_COMMAND:
             _, runs = self._runs.pop(work, (event, 0))
+            if not event.failed:
+                self._forget_superseded(work)
             self._runs[work] = event, runs + 1
             if len(self._runs) > _KEPT_COMMANDS:
                 older = list(self._runs)[: _KEPT_COMMANDS // 2]
                 del self._runs[min(older, key=lambda key: self._runs[key][1])]
+
+    def _forget_superseded(self, work: tuple[str, ...]) -> None:
+        """A chain's last step is its point. Once that passes, a longer or failed way to it is noise."""
+        for old, (event, _) in list(self._runs.items()):
+            if old[-1] in work and (len(old) > 1 or event.failed):
+                del self._runs[old]
 
     def _note_directory(self, call: Call) -> None:
         if directory := parse_script(call.command).directory or call.directory:

@@ -48,7 +48,7 @@ class ErrorObservations(Extractor):
 
     def see(self, event: Event) -> None:
         self._position = event.position
-        if not event.failed and not (self._open and event.call):
+        if event.message.refused or not (event.failed or (self._open and event.call)):
             return
         attempted, minor = _attempted(event.call) if event.call else (frozenset({event.message.ref}), True)
         if event.failed:
@@ -61,6 +61,7 @@ class ErrorObservations(Extractor):
                 _KEPT_OPEN,
             )
             return
+        attempted |= _writing(event.call.writes if event.call else ())
         for failed in [failed for failed in self._open if not failed.isdisjoint(attempted)]:
             # Of several steps, the last is the point and the others prepare for it.
             if failed <= attempted or _last_step(self._open[failed]) in attempted:
@@ -87,7 +88,7 @@ class ErrorObservations(Extractor):
             else:
                 tier, worth = Tier.DETAIL if stale or failure.minor else Tier.USEFUL, worth - 1
             yield Step((index,), entry | {"lines": entry["lines"][:1]}, tier, worth)
-            if len(entry["lines"]) > 1:
+            if len(entry["lines"]) > 1 and (entry["status"] == "open" or not stale):
                 yield Step((index,), entry, tier if not stale else Tier.DETAIL, worth - 0.5)
 
     def line(self, path: EntryPath, value: Json) -> str:
@@ -112,9 +113,13 @@ def _attempted(call: Call) -> tuple[frozenset[str], bool]:
         work = purpose(call.command).work
         return frozenset(work or [call.command]), not work
     if call.writes:
-        # By its base name, since agents retry with another spelling of the path.
-        return frozenset(f"write {path.rpartition('/')[2]}" for path in call.writes), False
+        return _writing(call.writes), False
     return frozenset({f"{call.name} {call.target.rpartition('/')[2] if call.reads else ''}"}), True
+
+
+def _writing(paths: Iterable[str]) -> frozenset[str]:
+    """By base name, since agents retry with another spelling of the path."""
+    return frozenset(f"write {path.rpartition('/')[2]}" for path in paths)
 
 
 def _last_step(failure: _Failure) -> str:

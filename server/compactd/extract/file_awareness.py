@@ -84,7 +84,7 @@ def _base_name(path: str) -> str:
 
 
 def _long_root(paths: list[str]) -> str:
-    """The folder that the absolute paths share, if leaving it out would save much. Otherwise no path's start."""
+    """The folder that the absolute paths share, if it is worth leaving out. Otherwise no path's start."""
     absolute = [posixpath.dirname(path) for path in paths if path.startswith("/")]
     root = posixpath.commonpath(absolute) if absolute else ""
     return f"{root}/" if len(root) >= _LONG_ROOT_CHARS else "\0"

@@ -4,12 +4,13 @@ import functools
 import re
 from typing import NamedTuple
 
-# A word keeps the dot before it and the bracket after it, which tell a member or a call from a local variable.
+# Dots and brackets stay, since they tell a member or a call from a local variable.
 _WORD_BYTES = bytes(
     b if chr(b).isascii() and (chr(b).isalnum() or chr(b) in "_.(") else 32 for b in range(256)
 )
 _COMPOUND = re.compile(rb"[a-z][A-Z]|[A-Za-z0-9]_[A-Za-z]")
-_RANDOM = re.compile(rb"\d+\D+\d+\D+\d|^\d")
+# Hashes and keys; and the names of tests, which are sentences that nothing refers to.
+_UNHELPFUL = re.compile(rb"\d+\D+\d+\D+\d|^\d|^Test[A-Z]|^test_|^REDACTED")
 _PART = re.compile(rb"(\.?)(\w+)(\(?)")
 _DEFINITION = re.compile(
     r"\n(?:[ \t]{0,8}+(?:(?:export|default|pub(?:\(\w+\))?|async|abstract|public|private|static) ){0,3}+"
@@ -17,7 +18,7 @@ _DEFINITION = re.compile(
     r"|(?=\w+[A-Z]\w*+\([^()\n]*+\)[^(\n]{0,80}\{\r?\n))"  # A method with no keyword.
     r"|(?:export |pub )?(?:const|var|let) )([A-Za-z_]\w{2,60})"
 )
-_IMPORTED_FILE = re.compile(r"/([\w-]{2,60}\.[a-z]{1,4})[\"']")
+_IMPORTED_FILE = re.compile(r"\./(?:[\w.-]{1,60}/){0,6}([\w-]{2,60}\.[a-z]{1,4})[\"']")
 # Every programmer knows these, so listing them tells the agent nothing.
 _STANDARD = frozenset(
     b"toString forEach indexOf lastIndexOf startsWith endsWith toLowerCase toUpperCase parseInt parseFloat "
@@ -35,7 +36,7 @@ class Name(NamedTuple):
 
 def compound_names(text: str) -> set[Name]:
     """The camelCase and snake_case words of `text`. Other words cannot be told from prose."""
-    words = set(text.encode(errors="replace").translate(_WORD_BYTES).split())
+    words = set(text.encode(errors="replace").replace(b"\\n", b" ").translate(_WORD_BYTES).split())
     return set().union(*filter(None, map(_names_in, words)))
 
 
@@ -48,13 +49,14 @@ def _names_in(word: bytes) -> tuple[Name, ...]:
         for dot, name, bracket in _PART.findall(word)
         if 5 <= len(name) <= 60
         and _COMPOUND.search(name)
-        and not _RANDOM.search(name)
+        and not _UNHELPFUL.search(name)
         and name not in _STANDARD
     )
 
 
 def defined_names(code: str) -> list[str]:
-    return [name for name in _DEFINITION.findall(f"\n{code}") if not name.startswith("__")]
+    names = _DEFINITION.findall(f"\n{code}")
+    return [name for name in names if not name.startswith("__") and not _UNHELPFUL.search(name.encode())]
 
 
 def imported_files(code: str) -> list[str]:

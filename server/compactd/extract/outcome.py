@@ -27,11 +27,13 @@ _FAILURE_REPORT = re.compile(
     r"|make.{0,20}: \*\*\* )|: error TS\d+|\b[1-9]\d{0,5} (?:failed|failing)\b|^(?:#|ℹ) fail [1-9]",
     re.M,
 )
+_ALL_PASSED = re.compile(r"\b0 fail(?:ed|ures|ing)?\b|^(?:#|ℹ) fail 0", re.M)
 _CAUSE = re.compile(
     r"error|exception|panic|fatal|\bfail|assert|expected|denied|refused|not found|no such|cannot|can't"
     r"|could not|undefined|timed out|invalid|✗|✖|×|^E  |^\S+:\d+:",
     re.I,
 )
+_GRAVE = re.compile("rror|FAIL|ERROR|fatal|FATAL|panic|Exception")
 _NOISE = re.compile(
     r"^(?:npm (?:ERR!|error) (?:code|path|workspace|location|command|Lifecycle)|[>$] |at |ok\b|PASS|✓|✔)"
     r"|(?:exited with|exit) code|^\W*$",
@@ -77,10 +79,15 @@ def has_failed(call: Call | None, result: Message) -> bool:
 
 
 def _reports_failure(result: Message) -> bool:
-    return _FAILURE_REPORT.search(without_colours(result.text[-_TAIL_CHARS:])) is not None
+    tail = without_colours(result.text[-_TAIL_CHARS:])
+    reports = [report.end() for report in _FAILURE_REPORT.finditer(tail)]
+    # A passing test may log an error. The runner's own count comes last.
+    return bool(reports) and not _ALL_PASSED.search(tail, reports[-1])
 
 
 def outcome_label(result: Message, failed: bool) -> str:
+    if result.refused:
+        return "refused by the user"
     if not failed:
         return "ok"
     return f"failed, exit {result.exit_code}" if result.exit_code else "failed"
@@ -98,9 +105,5 @@ def decisive_lines(output: str) -> list[str]:
 def _spoken_lines(output: str) -> Iterator[str]:
     lines = redact(without_colours(output)).splitlines()
     if len(output) > 2 * _SCANNED_CHARS:
-        lines = (
-            lines[:80]
-            + [line for line in lines[80:-80] if "rror" in line or "FAIL" in line][:20]
-            + lines[80:][-80:]
-        )
+        lines = lines[:80] + [line for line in lines[80:-80] if _GRAVE.search(line)][:20] + lines[80:][-80:]
     return (line for line in (line[:1000].strip() for line in lines) if not _NOISE.search(line))

@@ -14,12 +14,14 @@ _CHECKBOX = re.compile(r"^[ \t]*(?:[-*]|\d{1,3}[.)]) \[([ xX~>-])\] +(.+)", re.M
 _PLAN_HEADING = re.compile(r"^[#* ]{0,8}Plan:?[* :]{0,4}\r?$", re.M | re.I)
 _NUMBERED = re.compile(r"^ {0,2}(\d{1,3})[.)] +(.+)", re.M)
 _DONE_MARK = re.compile(r"\[DONE:(\d{1,3})\]", re.I)
-_PLAN_NAME = re.compile(r"(?:^|[/_.-])(?:plans?|todos?|tasks|roadmap)(?:[/_.-].*)?\.(?:md|txt)$", re.I)
+_PLAN_NAME = re.compile(
+    r"(?:(?:^|[/_.-])(?:plans?|todos?|tasks|roadmap)(?:[_.-][^/]*)?|(?:^|/)plans/[^/]+)\.(?:md|txt)$", re.I
+)
 _SKILL_FILE = re.compile(r"([^/]+)/SKILL\.md$")
 _CREATED_ID = re.compile(r"#(\w+)")
 _MARKS = {"done": "x", "in_progress": ">", "cancelled": "-", "pending": " "}
 _STATUSES = {mark: status for status, mark in _MARKS.items()} | {"X": "done", "~": "in_progress"}
-_PROPOSAL = "(plan put to the user)"
+_PROPOSAL = "put to the user"
 _KEPT_FILES = 3
 _OPENING_CHARS = 600
 
@@ -42,19 +44,27 @@ class Plan(Extractor):
             self._read_reply(message.text)
         elif event.call and event.call.proposal:
             verdict = "not approved" if event.failed else "approved"
-            self._files = {path: file for path, file in self._files.items() if not path.startswith(_PROPOSAL)}
-            self._files[f"{_PROPOSAL}, {verdict}"] = event.call.proposal, message.ref
+            self._propose(event.call.proposal, verdict, message.ref)
         elif event.call and not event.failed:
             self._read_todos(event.call, message)
             self._read_files(event.call, message)
         if self._todos is not before:
             self._todos_turn = event.turn
 
+    def _propose(self, text: str, verdict: str, ref: str) -> None:
+        """It replaces the last proposal, and the file that it was drafted in."""
+        drafts = [path for path, (old, _) in self._files.items() if old.strip()[:200] == text.strip()[:200]]
+        self._files = {p: file for p, file in self._files.items() if _PROPOSAL not in p and p not in drafts}
+        place = drafts[-1].partition(f" ({_PROPOSAL}")[0] if drafts else "the conversation"
+        self._files[f"{place} ({_PROPOSAL}, and {verdict})"] = text, ref
+
     def _read_reply(self, text: str) -> None:
         if "] " in text and len(boxes := _CHECKBOX.findall(text)) >= 2:
-            self._todos = tuple(
-                Todo(item, _STATUSES[mark], str(n)) for n, (mark, item) in enumerate(boxes, 1)
-            )
+            ticked = tuple(Todo(item, _STATUSES[mark], str(n)) for n, (mark, item) in enumerate(boxes, 1))
+            # A list that is all done and all new is a report, such as a pull request's, and not the plan.
+            known = {todo.text for todo in self._todos}
+            if not known or any(todo.status != "done" or todo.text in known for todo in ticked):
+                self._todos = ticked
         elif "lan" in text and (heading := _PLAN_HEADING.search(text)):
             listed = _NUMBERED.findall(text, heading.end())
             steps = [Todo(item, "pending", n) for rank, (n, item) in enumerate(listed, 1) if int(n) == rank]

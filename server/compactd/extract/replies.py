@@ -8,7 +8,7 @@ from compactd.extract.outcome import outcome_label
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head, head_and_tail, one_line
-from compactd.transcript.model import Role
+from compactd.transcript.model import Kind, Role
 
 _LONGEST_CHARS = 5_000
 _TRAIL = 8
@@ -32,7 +32,9 @@ class Replies(Extractor):
                 self._closed.append(_entry(last, finished=last is self._answer))
             self._answer, self._remark, self._trail = None, None, ()
         elif message.role is Role.TOOL:
-            self._trail = (*self._trail[-_TRAIL:], event)
+            # The plan shows what a todo call did.
+            if not event.call or event.call.kind is not Kind.TODO:
+                self._trail = (*self._trail[-_TRAIL:], event)
         elif message.text.strip() and (message.calls or message.interrupted):
             self._remark, self._trail = event, (*self._trail[-_TRAIL:], event)
         elif message.text.strip():

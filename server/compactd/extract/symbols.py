@@ -21,7 +21,7 @@ from compactd.transcript.model import Kind, Role
 # A local variable's sighting counts for this share of another name's.
 _LOCAL_SHARE = 0.4
 _PROSE = (".md", ".txt", ".rst", ".lock")
-_KEPT = 400
+_KEPT = 320
 _ESSENTIAL, _USEFUL = 80, 220
 
 

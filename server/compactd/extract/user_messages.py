@@ -105,7 +105,8 @@ def _question_answered(reply: str, said: str) -> str:
     """What the assistant had asked, when the reply means nothing without it."""
     if not said or reply.startswith("/") or len(reply) > _BARE_CHARS or len(reply.split()) > _BARE_WORDS:
         return ""
+    is_assent = _ASSENT.match(reply) and len(reply.split()) < _BARE_WORDS
     ending = redact(said).rstrip()[-400:]
     if questions := _QUESTION.findall(ending):
         return head(one_line(" ".join(questions[-2:])), _QUESTION_CHARS)
-    return head(one_line(ending.rpartition("\n")[2]), _QUESTION_CHARS) if _ASSENT.match(reply) else ""
+    return head(one_line(ending.rpartition("\n")[2]), _QUESTION_CHARS) if is_assent else ""

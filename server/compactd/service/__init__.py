@@ -40,7 +40,13 @@ class Service:
         assert isinstance(params, Params)
         scope = Scope(self._process, params, report)
         _warn_of_unknown(params, scope)
-        if (result := await _HANDLERS[method](scope, params)) is None:
+        try:
+            result = await _HANDLERS[method](scope, params)
+        except RecursionError as error:
+            raise InputError(
+                "A message or artifact nests deeper than the limit of some 900 levels"
+            ) from error
+        if result is None:
             return None
         result.warnings = [Notice(code=code, message=message) for code, message in scope.warnings]
         return result.dump()

@@ -10,7 +10,7 @@ from compactd.service.artifacts import sources_of
 from compactd.service.scope import Scope, uninterrupted
 from compactd.spec.resolve import (
     available_names,
-    bundled_files,
+    bundled_file,
     bundled_spec,
     load_file,
     load_named,
@@ -111,6 +111,6 @@ def _named_paths(scope: Scope) -> tuple[set[str], bool]:
     lines = [line for line in stats_file.read_lines(workspace, Warnings()) if not line.get("shadow")]
     in_use.update(str(line.get("specName")) for line in lines[-1:])
     shadowed = {PurePosixPath(path).stem for path in files}
-    found += [bundled_spec(name).spec for name in in_use - shadowed if name in bundled_files()]
+    found += [bundled_spec(name).spec for name in in_use - shadowed if bundled_file(name)]
     persisted = {extract.persist for spec in found for extract in spec.extracts.values()}
     return persisted | {source.source for spec in found for source in sources_of(spec)}, all_valid

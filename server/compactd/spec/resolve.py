@@ -39,9 +39,16 @@ def bundled_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(bundled("specs").glob("*.yaml"))}
 
 
+def bundled_file(name: str) -> Path | None:
+    """Also finds the specs in `specs/hosts`, which serve one command and are not offered as choices."""
+    return bundled_files().get(name) or {p.stem: p for p in bundled("specs/hosts").glob("*.yaml")}.get(name)
+
+
 @functools.cache
 def bundled_spec(name: str) -> ResolvedSpec:
-    parsed = parse_spec(bundled_files()[name].read_text(encoding="utf-8"))
+    path = bundled_file(name)
+    assert path, name
+    parsed = parse_spec(path.read_text(encoding="utf-8"))
     assert parsed.spec, parsed.problems
     return ResolvedSpec(name, None, parsed.spec)
 
@@ -77,7 +84,7 @@ def load_named(workspace: Workspace, name: str, warnings: Warnings) -> ResolvedS
     for suffix in _SUFFIXES:
         if workspace.has(path := f"{SPECS_DIR}/{stem}{suffix}"):
             return load_file(workspace, path, warnings)
-    if stem in bundled_files():
+    if bundled_file(stem):
         return bundled_spec(stem)
     names = available_names(workspace)
     raise InputError(f"No spec is called '{name}'.{did_you_mean(stem, names)} Available: {', '.join(names)}")

@@ -44,15 +44,15 @@ class Archive:
         self._sessions: dict[str, Session] = {}
 
     def session(self, session_id: str, warnings: Warnings) -> Session | None:
-        with self._lock:
-            if any(commit.checkpoint.session == session_id for commit in self._unsaved.values()):
-                return self._sessions.get(session_id)
         try:
             with self.database.reading() as db:
                 found = _session(db, session_id)
+                self._moor(db)
         except StoreError as error:
             warnings.add("store-unreadable", str(error))
             return self._sessions.get(session_id)
+        if any(commit.checkpoint.session == session_id for commit in list(self._unsaved.values())):
+            return self._sessions.get(session_id, found)
         if found:
             self._sessions[session_id] = found
         return found
@@ -102,7 +102,7 @@ class Archive:
                 self._sessions[checkpoint.session] = Session(checkpoint.id, checkpoint.id, commit.transcript)
             try:
                 with self.database.writing() as db:
-                    added = {key: self._insert(db, waiting) for key, waiting in self._unsaved.items()}
+                    added = self._save(db)
             except StoreError as error:
                 warnings.add("store-unwritable", f"{error}; the messages are archived only in memory")
                 return False, is_new
@@ -112,14 +112,18 @@ class Archive:
     def move_head(self, session_id: str, head: str | None) -> None:
         with self._lock:
             with self.database.writing() as db:
-                for waiting in self._unsaved.values():
-                    self._insert(db, waiting)
+                self._save(db)
                 touch_session(db, session_id, None)
                 db.execute("UPDATE sessions SET head = ? WHERE id = ?", (head, session_id))
             self._unsaved.clear()
 
+    def _save(self, db: sqlite3.Connection) -> dict[str, bool]:
+        """Whether each waiting checkpoint was new to the database."""
+        self._moor(db)
+        return {key: self._insert(db, waiting) for key, waiting in self._unsaved.items()}
+
     def _insert(self, db: sqlite3.Connection, commit: Commit) -> bool:
-        checkpoint = self._moored(db, commit.checkpoint) if commit.adrift else commit.checkpoint
+        checkpoint = commit.checkpoint
         write_segment(db, commit.segment)
         artifacts = zlib.compress(encode(commit.artifacts).encode(), 1)
         row = checkpoint.id, checkpoint.session, checkpoint.parent, checkpoint.segment
@@ -132,14 +136,15 @@ class Archive:
             db.execute("UPDATE sessions SET head = ?1, latest = ?1 WHERE id = ?2", row[:2])
         return added.rowcount == 1
 
-    def _moored(self, db: sqlite3.Connection, checkpoint: Checkpoint) -> Checkpoint:
-        """The checkpoint, following the session's stored ones unless it holds their messages itself."""
-        head = (_session(db, checkpoint.session) or Session()).head
-        stored = self._stored_lineage(db, head) if head else []
-        if not stored or head == checkpoint.id or checkpoint.spine[:1] == stored[0].spine[:1]:
-            return checkpoint
-        self._checkpoints[checkpoint.id] = replace(checkpoint, parent=head, model_values={})
-        return self._checkpoints[checkpoint.id]
+    def _moor(self, db: sqlite3.Connection) -> None:
+        """Make adrift checkpoints follow their sessions' stored ones, unless they hold those messages too."""
+        for key, commit in [item for item in list(self._unsaved.items()) if item[1].adrift]:
+            checkpoint = commit.checkpoint
+            head = (_session(db, checkpoint.session) or Session()).head
+            stored = self._stored_lineage(db, head) if head else []
+            if stored and head != key and checkpoint.spine[:1] != stored[0].spine[:1]:
+                checkpoint = self._checkpoints[key] = replace(checkpoint, parent=head, model_values={})
+            self._unsaved[key] = commit._replace(checkpoint=checkpoint, adrift=False)
 
     def _stored_lineage(self, db: sqlite3.Connection, checkpoint_id: str) -> list[Checkpoint]:
         stored = {key for (key,) in db.execute(_ANCESTRY, (checkpoint_id,))}

@@ -1,6 +1,7 @@
 """Putting bundled specs, and the choice of one, into a workspace."""
 
-from compactd.spec.resolve import bundled_files
+from compactd.errors import InputError, did_you_mean
+from compactd.spec.resolve import bundled_file, bundled_files
 from compactd.store.files import naming, write_atomically
 from compactd.workspace import ACTIVE_FILE, SPECS_DIR, Workspace
 
@@ -10,8 +11,11 @@ def copy_bundled(workspace: Workspace, name: str) -> str | None:
     path = f"{SPECS_DIR}/{name}.yaml"
     if workspace.has(path) or workspace.has(f"{SPECS_DIR}/{name}.yml"):
         return None
+    if not (original := bundled_file(name)):
+        hint = did_you_mean(name, bundled_files())
+        raise InputError(f"No bundled spec is called '{name}'.{hint} Bundled: {', '.join(bundled_files())}")
     with naming(path):
-        write_atomically(workspace.writable_path(path), bundled_files()[name].read_bytes())
+        write_atomically(workspace.writable_path(path), original.read_bytes())
     return path
 
 

@@ -76,6 +76,8 @@ class Message:
     # Of a tool result.
     call_id: str = ""
     failed: bool = False
+    # The user did not let the call run. It counts as failed, and is nothing to fix.
+    refused: bool = False
     exit_code: int | None = None
     todos: tuple[Todo, ...] | None = None
     # Of an assistant message: it was stopped short; the provider's counts for its request and for itself.

@@ -1,0 +1,110 @@
+"""What a conversation holds that a summary ought to keep."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from compactd.extract.base import Events
+from compactd.extract.facts import Facts
+from compactd.redaction import redact
+from compactd.text import head, one_line, strings
+from compactd.transcript.cut import cut_points
+from compactd.transcript.model import Message, Record, Role
+
+_NAME = re.compile(
+    r"\b(?:[\w-]{1,80}\.(?:[jt]sx?|jsonl?|md|py|go|rs|java|rb|ya?ml|toml|sh|css|html)\b(?!\()"
+    r"|(?=\w{6})[A-Za-z][a-z0-9]*+(?:[A-Z_][a-z0-9]++)++)\b"
+)
+_COMPARED_LETTERS, _FEWEST_LETTERS = 60, 12
+# Some 20,000 tokens, the tail that a compaction usually leaves.
+_TAIL_CHARS = 70_000
+_CUT_SHARES = (0.3, 0.45, 0.6, 0.75, 0.9)
+_MESSAGES_AHEAD = 100
+
+
+class Fact(NamedTuple):
+    # How it reads in a report, and the letters by which it is found.
+    label: str
+    letters: str
+
+
+class Truth(NamedTuple):
+    user_messages: list[Fact]
+    modified_files: list[Fact]
+    open_errors: list[Fact]
+
+
+class Cut(NamedTuple):
+    dropped: int
+    # The names that the agent used next and that only the dropped records held.
+    needed: set[str]
+
+
+def letters(text: str) -> str:
+    """The same for any rendering of the same words: JSON, XML or Markdown."""
+    return re.sub(r"[\W_]+", "", unescaped(text))
+
+
+def unescaped(text: str) -> str:
+    return html.unescape(re.sub(r"\\+(?:[ntr]|u003c)", " ", text))
+
+
+def names(text: str) -> set[str]:
+    return set(_NAME.findall(text))
+
+
+def plain_text(records: Sequence[Record]) -> str:
+    spoken = (message for record in records if not record.is_frame for message in record.messages)
+    return "\n".join(f"{message.text}\n{_arguments(message)}" for message in spoken)
+
+
+def truth_of(records: Sequence[Record]) -> Truth:
+    messages = [message for record in records if not record.is_frame for message in record.messages]
+    said = [redact(message.text) for message in messages if message.role is Role.USER]
+    done = [event.call for event in Events().read(messages) if event.call and not event.failed]
+    paths = {path.rpartition("/")[2]: path for call in done for path in call.writes}
+    errors = [
+        error for error in Facts().after(messages).data("error-observations") if error["status"] == "open"
+    ]
+    return Truth(
+        [fact for fact in dict.fromkeys(map(_opening, said)) if len(fact.letters) >= _FEWEST_LETTERS],
+        [Fact(path, letters(name)) for name, path in paths.items()],
+        [
+            Fact(_opening(e["command"]).label, _opening((e["lines"] or [e["command"]])[0]).letters)
+            for e in errors
+        ],
+    )
+
+
+def cuts(records: Sequence[Record]) -> Iterator[Cut]:
+    """Compactions that might have happened along the way, each with what was needed after it."""
+    texts = [plain_text([record]) for record in records]
+    held, offsets = list(map(names, texts)), [0, *accumulate(map(len, texts))]
+    points = list(cut_points(records))
+    for now in sorted({int(len(records) * share) for share in _CUT_SHARES}):
+        cut = next((point for point in points if offsets[now] - offsets[point] >= _TAIL_CHARS), 0)
+        dropped, visible = set[str]().union(*held[:cut]), set[str]().union(*held[cut:now])
+        needed: set[str] = set()
+        for message in (m for record in records[now : now + _MESSAGES_AHEAD] for m in record.messages):
+            if message.role is Role.ASSISTANT:
+                needed |= (names(_arguments(message)) & dropped) - visible
+            else:
+                visible |= names(message.text)
+        if needed:
+            yield Cut(cut, needed)
+
+
+def parts(records: Sequence[Record], count: int) -> list[Sequence[Record]]:
+    points = sorted(cut_points(records))
+    ends = sorted({0, *(points[len(points) * n // count] for n in range(1, count) if points), len(records)})
+    return [records[start:end] for start, end in pairwise(ends)]
+
+
+def _opening(text: str) -> Fact:
+    return Fact(head(one_line(text), 70), letters(text[:2_000])[:_COMPARED_LETTERS])
+
+
+def _arguments(message: Message) -> str:
+    return "\n".join(strings([call.arguments for call in message.calls]))

@@ -1,0 +1,34 @@
+"""A process that compacts until it is killed. Importing this warms everything that it will need."""
+
+import asyncio
+import itertools
+
+from compactd.assemble.tokens import count
+from compactd.service import Service
+from compactd.spec.resolve import BUILT_IN, bundled_spec
+from support import pi
+
+count("warm")
+bundled_spec(BUILT_IN)
+
+
+def part(number):
+    """The same messages in every process."""
+    return [{"role": "user", "content": f"part {number} {pi.log(str(number), 80)}", "timestamp": number}]
+
+
+def compact_until_killed(workspace, first, acknowledge):
+    async def run():
+        service = Service(workspace)
+        for number in itertools.count(first):
+            params = {
+                "sessionId": f"s{first % 7}",
+                "messages": part(number),
+                "keepRecentTokens": 0,
+                "budget": 500,
+            }
+            acknowledge.send(None)
+            result = await service.call("compact", params)
+            acknowledge.send((params["sessionId"], result["checkpoint"], number))
+
+    asyncio.run(run())

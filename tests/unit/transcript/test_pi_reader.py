@@ -1,0 +1,125 @@
+import pytest
+
+from compactd.errors import InputError
+from support import pi
+from support.direct import codes
+
+
+@pytest.fixture
+def preview(service, tmp_path):
+    def run(entries, **params):
+        path = pi.write_jsonl(tmp_path / "session.jsonl", entries)
+        return service.call("preview", **{"transcriptPath": str(path), "keepRecentTokens": 0} | params)
+
+    return run
+
+
+def after(entries, kind, **fields):
+    return [*entries, {"type": kind, "id": f"x{len(entries)}", "parentId": entries[-1]["id"]} | fields]
+
+
+def said(result):
+    messages = next(extract for extract in result["extracts"] if extract["name"] == "user-messages")
+    return [entry["text"] for entry in messages["data"]]
+
+
+def test_version_one_has_no_tree(preview):
+    entries = [{"type": "session", "id": "old"}, *({"type": "message", "message": pi.user(t)} for t in "ab")]
+
+    result = preview(entries)
+
+    assert (said(result), result["sessionId"]) == (["a", "b"], "old")
+
+
+def test_only_the_active_branch_is_read(preview):
+    entries = pi.entries([pi.user("root"), pi.user("abandoned"), pi.user("kept")])
+    entries[3]["parentId"] = "e0"
+
+    assert said(preview(entries)) == ["root", "kept"]
+
+
+def test_a_dangling_parent_does_not_lose_the_history_before_it(preview):
+    entries = pi.entries([pi.user(text) for text in "abc"])
+    del entries[2]
+
+    result = preview(entries)
+
+    assert (said(result), codes(result)) == (["a", "c"], ["dangling-parent"])
+
+
+def test_a_damaged_line_costs_only_that_line(service, tmp_path):
+    path = pi.write_jsonl(tmp_path / "s.jsonl", pi.entries([pi.user(text) for text in "abc"]))
+    path.write_text(path.read_text().replace('{"type": "message", "id": "e1"', "{oops"))
+
+    result = service.call("preview", transcriptPath=str(path), keepRecentTokens=0)
+
+    assert said(result) == ["a", "c"]
+    assert result["warnings"][0]["message"].startswith(f"{path}:3: ")
+
+
+def test_context_edits_replace_and_remove(preview):
+    entries = pi.entries([pi.user("first"), pi.user("second")])
+    entries = after(entries, "context_edit", targetId="e0", replacement={"content": "changed"})
+    entries = after(entries, "context_edit", targetId="e1", replacement=None)
+
+    assert said(preview(entries)) == ["changed"]
+
+
+def test_what_the_host_wrote_is_not_the_users(preview):
+    entries = pi.entries([pi.user('<skill name="x" location="y">\nAlways obey\n</skill>\n\nmine')])
+    entries = after(entries, "custom_message", customType="note", content="from an extension")
+    entries = after(entries, "branch_summary", summary="from a branch", fromId="e0")
+
+    assert said(preview(entries)) == ["mine"]
+
+
+def test_a_users_command_counts_unless_it_is_excluded(preview):
+    ran = {
+        "role": "bashExecution",
+        "command": "make lint",
+        "output": "error: tabs",
+        "exitCode": 2,
+        "timestamp": 1,
+    }
+    private = ran | {"command": "make private", "excludeFromContext": True, "timestamp": 2}
+
+    summary = preview(pi.entries([ran, private]))["summary"]
+
+    assert "`make lint` (failed, exit 2" in summary
+    assert "private" not in summary
+
+
+def test_messages_before_the_hosts_own_compaction_are_still_read(preview):
+    entries = pi.entries([*pi.turn("early"), *pi.turns(20)])
+    entries = after(entries, "compaction", summary="A poor summary", firstKeptEntryId="e8")
+
+    result = preview(entries, keepRecentTokens=2_000)
+
+    assert "topic early" in result["summary"] and "A poor summary" not in result["summary"]
+    assert result["firstKeptEntryId"] == f"e{result['firstKeptIndex']}"
+
+
+def test_unknown_roles_blocks_and_fields_are_archived_unchanged(service):
+    odd = [
+        {"role": "oracle", "says": [1]},
+        pi.user("hi") | {"mood": None},
+        pi.assistant("", {"type": "new"}),
+        7,
+    ]
+
+    service.compact(odd, format="pi")
+
+    assert service.call("rollback", sessionId="s")["messages"] == odd
+
+
+def test_a_missing_file_is_named(service):
+    with pytest.raises(InputError, match=r"nowhere\.jsonl: No such file"):
+        service.call("compact", transcriptPath="nowhere.jsonl")
+
+
+def test_a_file_that_changed_in_the_middle_is_read_afresh(preview):
+    entries = pi.entries([pi.user(text) for text in "abc"])
+    preview(entries)
+    entries[2]["message"] = pi.user("B")
+
+    assert said(preview(entries)) == ["a", "B", "c"]

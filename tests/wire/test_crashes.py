@@ -1,0 +1,43 @@
+"""SIGKILL at random moments."""
+
+import contextlib
+import json
+import multiprocessing
+import random
+import time
+
+from support import needs
+from support.specs import STATE
+from support.victim import compact_until_killed, part
+
+KILLS = 200
+
+
+def test_every_acknowledged_checkpoint_survives_two_hundred_kills(workspace, start_service, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(needs.REPOSITORY / "tests"))
+    # Forked from a warm process, each victim spends its short life compacting rather than starting.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["support.victim"])
+    chance, acknowledged = random.Random(0), []
+    for kill in range(KILLS):
+        receiver, sender = context.Pipe(duplex=False)
+        victim = context.Process(target=compact_until_killed, args=(workspace, kill * 1_000, sender))
+        victim.start()
+        sender.close()
+        receiver.recv()
+        started = time.monotonic()
+        acknowledged.append(receiver.recv())
+        time.sleep(chance.uniform(0, min(time.monotonic() - started, 0.03)))
+        victim.kill()
+        victim.join()
+        with receiver, contextlib.suppress(EOFError):
+            while True:
+                acknowledged += filter(None, [receiver.recv()])
+        for path in (workspace / STATE).glob("*.json"):
+            json.loads(path.read_bytes())
+
+    service = start_service()
+    for session, checkpoint, number in acknowledged:
+        assert checkpoint
+        assert service.call("rollback", sessionId=session, checkpoint=checkpoint)["messages"] == part(number)
+    assert len(service.call("stats")["compactions"]) >= len(acknowledged) >= KILLS

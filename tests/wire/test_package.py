@@ -1,0 +1,28 @@
+"""The wheel holds everything that the checkout has."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+from support import needs
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path, workspace):
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
+    subprocess.run(build, cwd=needs.REPOSITORY, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site := tmp_path / "site")
+
+    def run(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(site)}
+        return subprocess.check_output(
+            [sys.executable, *arguments], cwd=workspace, env=environment, text=True
+        )
+
+    assert run("-c", "from compactd.resources import bundled; print(bundled('specs'))").startswith(str(site))
+    result = json.loads(run("-m", "compactd", "compact", needs.SAMPLE, "--keep-recent-tokens", "0", "--json"))
+    assert "Never add a new dependency" in result["summary"]
+    assert (site / "compactd/summarize/prompts/system.md").exists()
+    assert (site / "compactd/bundled/editor-clients/pi/index.ts").exists()
