@@ -16,6 +16,16 @@ extracts:
     strategy: mechanical
     priority: high
 
+  # Without it, a request that was answered would look open.
+  replies:
+    description: The assistant's last answer, or its last steps
+    persist: .pi/session-state/replies.json
+    format: "Array of { turn: number, status: string, text: string, ref: string }"
+    strategy: mechanical
+    maxEntries: 1
+    maxTokens: 300
+    priority: high
+
   error-observations:
     description: Failed commands and calls, and whether each was resolved
     persist: .pi/session-state/error-observations.json
@@ -44,6 +54,9 @@ reassemble:
   sources:
     - source: .pi/session-state/user-messages.json
       as: "## The user's messages, verbatim"
+      render: markdown
+    - source: .pi/session-state/replies.json
+      as: "## Where the assistant stopped"
       render: markdown
     - source: .pi/session-state/plan.json
       as: "## Plan"

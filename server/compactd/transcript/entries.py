@@ -1,15 +1,19 @@
 """A transcript file as a list of JSON values, whatever host wrote it."""
 
 import codecs
+import re
 from pathlib import Path
 
 from compactd import limits
 from compactd.errors import InputError, Warnings
 from compactd.memo import Memo
 from compactd.text import Json
-from compactd.transcript.loose import as_mapping, decode_json
+from compactd.transcript.loose import JSON_DECODER, as_mapping
 
 _DAMAGED_LINES_NAMED = 5
+# How the first line of an array, or of an object that goes on over more lines, starts.
+_DOCUMENT = re.compile(rb'\[\s*(?:[{\]]|$)|\{$|\{[^{\[]{0,2000}"(?:messages|input)"\s*:\s*\[.*+(?<!\})$')
+_VALUE_START = re.compile(r"\S")
 # A transcript is read again each time that it has grown. Its entries are shared, so nothing may change one.
 _last_lines: Memo[Path, dict[bytes, Json]] = Memo(1)
 
@@ -20,28 +24,35 @@ def read_entries(path: Path, warnings: Warnings) -> list[Json]:
     if b"\0" in content[:4]:
         raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8")
     opening = content.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0].strip()
-    if not (opening.startswith(b"{") and opening.endswith(b"}")):
-        try:
-            document = _parse(content)
-            return document if isinstance(document, list) else _unwrapped(document)
-        except (ValueError, RecursionError) as error:
-            if opening in (b"[", b"{"):
-                raise InputError(f"{path}: not JSON ({error})") from error
-    entries = _read_lines(path, content.split(b"\n"), warnings)
+    entries: list[Json] = []
+    if not _DOCUMENT.match(opening):
+        entries = _read_lines(path, content.split(b"\n"), warnings)
+    if not entries and (opening.startswith(b"{") or _DOCUMENT.match(opening)):
+        entries = _read_values(path, content.decode("utf-8-sig", errors="replace"))
     return _unwrapped(entries[0]) if len(entries) == 1 else entries
+
+
+def _read_values(path: Path, text: str) -> list[Json]:
+    """One value, or several that `jq` has spread over many lines."""
+    values, end = [], 0
+    try:
+        while start := _VALUE_START.search(text, end):
+            value, end = JSON_DECODER.raw_decode(text, start.start())
+            values.append(value)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not JSON ({error})") from error
+    return values
 
 
 def _unwrapped(document: Json) -> list[Json]:
     """The messages of a saved request or an export. OpenCode's `info` stays, as a header."""
+    if isinstance(document, list):
+        return document
     fields = as_mapping(document)
     messages, info = fields.get("messages", fields.get("input")), as_mapping(fields.get("info"))
     if not isinstance(messages, list):
         return [document]
     return [{"info": info}, *messages] if "id" in info else messages
-
-
-def _parse(content: bytes) -> Json:
-    return decode_json(content.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
 
 
 def _read_lines(path: Path, lines: list[bytes], warnings: Warnings) -> list[Json]:
@@ -52,7 +63,9 @@ def _read_lines(path: Path, lines: list[bytes], warnings: Warnings) -> list[Json
         if not line or line.isspace():
             continue
         try:
-            entry = known.get(line) or _parse(line)
+            entry = known.get(line) or JSON_DECODER.decode(
+                line.removeprefix(codecs.BOM_UTF8).decode(errors="replace")
+            )
             if not isinstance(entry, dict):
                 raise ValueError("not an object")
             entries.append(entry)

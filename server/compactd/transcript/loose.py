@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 # NaN is not JSON, and would make the replies that return it unreadable.
-decode_json = json.JSONDecoder(parse_constant=lambda _: None, strict=False).decode
+JSON_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 
 
 def as_text(value: object) -> str:
@@ -27,7 +27,7 @@ def as_int(value: object) -> int | None:
 def parsed_object(value: object) -> dict[str, Any]:
     """An object, or one that was written as a JSON string."""
     try:
-        return as_mapping(decode_json(value) if isinstance(value, str) else value)
+        return as_mapping(JSON_DECODER.decode(value) if isinstance(value, str) else value)
     except (ValueError, RecursionError):
         return {}
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from compactd.transcript.scripts import written_by_python
+
 _HEREDOC = re.compile(r"(?<!<)<<-?[ \t]*['\"]?(\w+)['\"]?([^\n]*)\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.S | re.M)
 _TOKEN = re.compile(
     r"""\#[^\n]*|&&|\|\||\d?>&[\d-]|[\d&]?>>?|[;|&\n()<]|(?:[^\s'"\\;|&()<>]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+")++""",
@@ -17,6 +19,7 @@ _PREFIXES = set("sudo time env nohup setsid command exec do then else if ! {".sp
 _ASSIGNMENT = re.compile(r"\w+=")
 _PLAIN_PATH = re.compile(r"(?!/dev/|-)[\w./~@+ \[\]-]*[^\W\d][\w./~@+\[\]-]*")
 _READERS = {"cat", "head", "tail", "nl", "bat", "less", "more"}
+_PYTHONS = ("python", "python3")
 _SCRIPT_OPTION = re.compile(r"-[a-zA-Z0]{0,4}[ef]|--expression|--file")
 _IN_PLACE = re.compile(r"-[a-zA-Z0]{0,3}i|--in-place")
 # Long enough for any command that someone typed. Past it, the rest is data.
@@ -39,21 +42,36 @@ class Script(NamedTuple):
     writes: tuple[str, ...]
     # Where its `cd` steps lead; empty without one.
     directory: str
-    has_heredoc: bool
+    heredocs: tuple[str, ...]
+
+    @property
+    def has_heredoc(self) -> bool:
+        return bool(self.heredocs)
 
 
 @functools.lru_cache(maxsize=4096)
 def parse_script(command: str) -> Script:
-    text, heredocs = _HEREDOC.subn(r"\2", command) if "<<" in command else (command, 0)
+    heredocs = tuple(body for *_, body in _HEREDOC.findall(command)) if "<<" in command else ()
+    text = _HEREDOC.sub(r"\2", command) if heredocs else command
     steps = tuple(_steps(text[:_PARSED_CHARS].replace("\\\n", " ")))
-    directory, reads, writes = "", [], []
+    reads: list[str] = []
+    writes: list[str] = []
+    directory = ""
     for step in steps:
         if step.words[0] == "cd" and len(step.words) > 1:
             directory = within(directory, step.words[-1])
         read, written = _files(step)
+        if step.words[0] in _PYTHONS and _runs_own_text(step, directory, writes):
+            written = written_by_python(command.replace('\\"', '"'))
         reads += [within(directory, path) for path in read if _is_plain_path(path)]
         writes += [within(directory, path) for path in (*written, *step.outputs) if _is_plain_path(path)]
-    return Script(steps, tuple(reads), tuple(writes), directory, heredocs > 0)
+    return Script(steps, tuple(reads), tuple(writes), directory, heredocs)
+
+
+def _runs_own_text(step: Simple, directory: str, written: list[str]) -> bool:
+    """Whether its code is in the command: on stdin, after -c, or in a file that was just made."""
+    first = next(iter(step.words[1:]), "-")
+    return first in ("-", "-c") or within(directory, first) in written
 
 
 def within(directory: str, path: str) -> str:

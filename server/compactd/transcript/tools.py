@@ -26,7 +26,7 @@ _EDITORS = ("str_replace_editor", "str_replace_based_edit_tool", "text_editor_co
 _EDITOR_KINDS = {"view": Kind.READ, "create": Kind.WRITE}
 _STATUSES = {"completed": "done", "complete": "done", "in-progress": "in_progress", "canceled": "cancelled"}
 _PATCH_FILE = re.compile(r"^\*\*\* (?:(Add|Update|Delete) File|Move to): (.+?)\r?$", re.M)
-_DIFF_FILE = re.compile(r"^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+)", re.M)
+_DIFF_FILE = re.compile(r"^--- (?:a/)?([^\t\n]++).*+\n\+\+\+ (?:b/)?([^\t\n]+)", re.M)
 # Redirecting output here is how agents take notes, not how they change a project.
 _SCRATCH = ("/tmp/", "/var/folders/", "/private/tmp/")
 
@@ -110,7 +110,9 @@ def _describe_command(call: Call) -> None:
     call.reads = tuple(within(call.directory, path) for path in script.reads if not path.startswith(_SCRATCH))
     call.writes = tuple(within(call.directory, path) for path in writes if not path.startswith(_SCRATCH))
     if script.has_heredoc and len(call.writes) == 1:
-        call.changes = (Change(call.writes[0], "", call.command),)
+        is_whole = len(script.heredocs) == 1 and ">>" not in call.command.partition("\n")[0]
+        is_whole &= any(s.words == ("cat",) and s.outputs for s in script.steps) and len(writes) == 1
+        call.changes = (Change(call.writes[0], None if is_whole else "", "".join(script.heredocs)),)
 
 
 def _describe_patch(call: Call, patch: str, entered: str = "") -> None:

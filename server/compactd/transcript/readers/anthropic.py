@@ -10,7 +10,7 @@ from compactd.transcript.model import Message, Role, Transcript
 from compactd.transcript.readers.base import each_entry
 from compactd.transcript.readers.content import Content, read_content
 from compactd.transcript.readers.results import Calls, read_fields
-from compactd.transcript.readers.user_text import user_messages, without_reminders
+from compactd.transcript.readers.user_text import tagged, user_messages, without_reminders
 
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
 _OWN_BLOCKS = (*_CALLS, "tool_result", "compaction")
@@ -68,7 +68,10 @@ def tool_results(raw: dict[str, Any], calls: Calls, *, always_flagged: bool = Fa
     for block in blocks_of(raw):
         if block.get("type") == "tool_result":
             content = read_content(block.get("content"))
-            content = Content([without_reminders(content.text)[0]], content.images)
+            text = without_reminders(content.text)[0]
+            if block.get("is_error") and text.startswith("<tool_use_error>"):
+                text = tagged(text, "tool_use_error") or text
+            content = Content([text], content.images)
             failed = True if block.get("is_error") is True else False if always_flagged else None
             results.append(calls.result(as_text(block.get("tool_use_id")), content, failed))
     return results

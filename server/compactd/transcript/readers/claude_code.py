@@ -14,7 +14,6 @@ from compactd.transcript.readers.content import Content, read_content
 from compactd.transcript.readers.results import Calls, answers
 from compactd.transcript.readers.user_text import injected, tagged, user_messages
 
-_REJECTION = "The user doesn't want to proceed with this tool use."
 _REASON = "To tell you how to proceed, the user said:\n"
 _AFTER_REASON = "\n\nNote: The user's next message may contain"
 
@@ -107,7 +106,7 @@ def _said_through_tool(result: Message, entry: dict[str, Any], calls: Calls) -> 
     if call.name == "ExitPlanMode":
         # The user may have edited the plan before approving it.
         call.proposal = as_text(details.get("plan")) or call.proposal
-    if result.failed and result.text.startswith(_REJECTION) and call.name != "AskUserQuestion":
+    if result.refused and call.name != "AskUserQuestion":
         reason = result.text.partition(_REASON)[2].partition(_AFTER_REASON)[0].strip()
         return [Message(Role.USER, reason)] if reason else []
     return []

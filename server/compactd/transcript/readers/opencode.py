@@ -9,7 +9,7 @@ from compactd.transcript.loose import as_int, as_list, as_mapping, as_text, as_t
 from compactd.transcript.model import Call, Kind, Message, Record, Role, Transcript
 from compactd.transcript.readers.base import compaction_at, stamped
 from compactd.transcript.readers.content import Content
-from compactd.transcript.readers.results import answers
+from compactd.transcript.readers.results import answers, is_refusal
 from compactd.transcript.readers.user_text import injected, user_messages
 from compactd.transcript.tools import describe_call
 
@@ -125,6 +125,7 @@ def _result(call: Call, state: dict[str, Any]) -> list[Message]:
     result.exit_code = as_int(metadata.get("exit"))
     # A command that failed still counts as completed. One that was killed has a null code.
     result.failed = state["status"] == "error" or metadata.get("exit", 0) != 0
+    result.refused = result.failed and is_refusal(text)
     if call.kind is Kind.READ and "</path>\n<type>directory</type>" in text[:1_000]:
         call.reads = ()
     if call.name != "question":

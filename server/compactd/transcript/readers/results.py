@@ -30,11 +30,16 @@ _NOT_RUN = re.compile(
     r"|failed in sandbox|unsupported call|command timed out|<tool_use_error>)",
     re.I,
 )
-_REFUSED = re.compile(
+_TOOL_ERROR = re.compile(
     r"(?:OBSERVATION:\s*)?(?:error(?::| [a-z]+ing )|failed to |no replacement was performed|invalid `"
     r"|the path \S+ does not exist|file already exists at"
     r"|your (?:proposed )?edit (?:has introduced|was not))",
     re.I,
+)
+_REFUSAL = re.compile(
+    r"The user (?:doesn't want to proceed with this tool use|rejected permission)"
+    r"|(?:exec command|patch) rejected by user|(?:Wall time: [^\n]*\n)?aborted by user"
+    r"|\[Request interrupted by user"
 )
 _ENDING_CHARS = 120
 _JSON_CHARS = 2_000_000
@@ -68,8 +73,11 @@ class Calls:
             self._read_status(message, call)
         if failed is None and message.exit_code is None:
             is_command = call is not None and call.kind is Kind.SHELL
-            failed = bool(_NOT_RUN.match(message.text) or (not is_command and _REFUSED.match(message.text)))
+            failed = bool(
+                _NOT_RUN.match(message.text) or (not is_command and _TOOL_ERROR.match(message.text))
+            )
         message.failed = bool(failed or message.exit_code)
+        message.refused = message.failed and is_refusal(message.text)
         return message
 
     def _read_status(self, message: Message, call: Call | None) -> None:
@@ -85,6 +93,11 @@ class Calls:
             read_fields(message, fields)
         elif code := _FIRST_LINE.match(text) or _LAST_LINE.search(text, max(0, len(text) - _ENDING_CHARS)):
             message.exit_code = int(code[1])
+
+
+def is_refusal(text: str) -> bool:
+    """Whether a failure is only the user's saying no."""
+    return _REFUSAL.match(text.removeprefix("Error: ")) is not None
 
 
 def read_fields(message: Message, fields: dict[str, Json]) -> None:
