@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from compactd import __version__
-from compactd.cli import conversation, hosts, raw, specs, state
+from compactd.cli import conversation, evaluation, hosts, raw, specs, state
 from compactd.cli.terminal import complain
 from compactd.errors import InputError, StoreError
 
@@ -27,6 +27,7 @@ for command in (
     raw.call,
 ):
     app.command()(command)
+app.command("eval")(evaluation.evaluate)
 app.command(context_settings=hosts.LENIENT)(hosts.hook)
 
 

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from compactd.transcript.scripts import written_by_python
 
-_HEREDOC = re.compile(r"(?<!<)<<-?[ \t]*['\"]?(\w+)['\"]?([^\n]*)\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.S | re.M)
+_HEREDOC = re.compile(
+    r"(?<!<)<<-?[ \t]*['\"]?(\w{1,100}+)['\"]?([^\n]{0,500}+)\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.S | re.M
+)
 _TOKEN = re.compile(
     r"""\#[^\n]*|&&|\|\||\d?>&[\d-]|[\d&]?>>?|[;|&\n()<]|(?:[^\s'"\\;|&()<>]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+")++""",
     re.S,
@@ -56,13 +58,13 @@ def parse_script(command: str) -> Script:
     steps = tuple(_steps(text[:_PARSED_CHARS].replace("\\\n", " ")))
     reads: list[str] = []
     writes: list[str] = []
-    directory = ""
+    directory, unread = "", command
     for step in steps:
         if step.words[0] == "cd" and len(step.words) > 1:
             directory = within(directory, step.words[-1])
         read, written = _files(step)
-        if step.words[0] in _PYTHONS and _runs_own_text(step, directory, writes):
-            written = written_by_python(command.replace('\\"', '"'))
+        if unread and step.words[0] in _PYTHONS and _runs_own_text(step, directory, writes):
+            written, unread = written_by_python(unread.replace('\\"', '"')), ""
         reads += [within(directory, path) for path in read if _is_plain_path(path)]
         writes += [within(directory, path) for path in (*written, *step.outputs) if _is_plain_path(path)]
     return Script(steps, tuple(reads), tuple(writes), directory, heredocs)
@@ -70,7 +72,7 @@ def parse_script(command: str) -> Script:
 
 def _runs_own_text(step: Simple, directory: str, written: list[str]) -> bool:
     """Whether its code is in the command: on stdin, after -c, or in a file that was just made."""
-    first = next(iter(step.words[1:]), "-")
+    first = next(iter(step.words[1:2]), "-")
     return first in ("-", "-c") or within(directory, first) in written
 
 

@@ -36,7 +36,7 @@ class Scripted(BaseChatModel):
     def bind_tools(self, tools, **_):
         return self
 
-    def _generate(self, messages, **_):
+    def _generate(self, messages, *_, **__):
         last, reply = messages[-1], AIMessage("Agreed.")
         name, _, arguments = last.text.partition(" ")
         if "constraints_and_preferences" in "".join(message.text for message in messages):

@@ -119,3 +119,20 @@ def test_damaged_files_are_read_or_refused(make, tmp_path):
         except InputError as refusal:
             assert str(path) in str(refusal)
     assert read > ROUNDS
+
+
+# Each once took time that grew with the square of its size.
+
+
+@pytest.mark.parametrize("piece", ["<<a ", 'python -c "x";'])
+def test_a_huge_command_is_read(piece):
+    (writer := formats.Codex()).run(f"cat a.py; {piece * 100_000}", "ok")
+    assert formats.messages_of(writer.entries)[0].calls[0].reads == ("a.py",)
+
+
+def test_a_huge_queue_is_read():
+    (writer := formats.ClaudeCode()).user("First")
+    for operation in ("enqueue", "remove"):
+        for n in range(20_000):
+            writer.queue(operation, f"Prompt {n}" if operation == "enqueue" else None)
+    assert formats.said(writer.entries)[-1] == "Prompt 19999"

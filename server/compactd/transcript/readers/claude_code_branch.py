@@ -1,5 +1,6 @@
 """Which lines of a Claude Code file are the conversation, after rewinds, compactions and parallel calls."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ Entry = dict[str, Any]
 
 # How a background command announced itself in the queue, in early releases.
 _TASK_NOTICE = '{"task_id":'
+_LONGEST_QUEUE = 200
 
 
 def relayed(entry: Entry) -> Entry:
@@ -111,7 +113,7 @@ def _queued_prompts(entries: list[Entry]) -> list[int]:
 
     `remove` hands a prompt to the running turn; `dequeue` makes it a message; `popAll` takes all back.
     """
-    waiting: list[tuple[str, int]] = []
+    waiting: deque[tuple[str, int]] = deque(maxlen=_LONGEST_QUEUE)
     handed: dict[str, list[int]] = {}
     for index, entry in enumerate(entries):
         if _attachment(entry).get("type") == "queued_command":
@@ -128,6 +130,7 @@ def _queued_prompts(entries: list[Entry]) -> list[int]:
         elif operation == "popAll":
             waiting.clear()
         elif operation in ("remove", "dequeue") and waiting:
-            text, queued = waiting.pop(next((n for n, item in enumerate(waiting) if item[0] == text), 0))
+            text, queued = next((item for item in waiting if item[0] == text), waiting[0])
+            waiting.remove((text, queued))
             handed.setdefault(text, []).extend([queued] * (operation == "remove" and bool(text)))
     return [index for indexes in handed.values() for index in indexes]
