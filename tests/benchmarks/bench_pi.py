@@ -64,9 +64,7 @@ def measure(name, write):
     print(f"  Pi's own compactor       {own:6.2f} s")
     print(f"  compactd, with no notice {cold:6.2f} s")
     print(f"  compactd, pre-computed   {ahead:6.2f} s   {ahead / own:.3f} of Pi's own (target: 0.1)")
-    print(
-        f"  one tool turn            {1000 * extended_turn:6.0f} ms, and {1000 * bare_turn:.0f} ms without compactd"
-    )
+    print(f"  one turn of a tool loop  {extended_turn:6.2f} s   {bare_turn:.2f} s without compactd")
 
 
 def main():

@@ -8,6 +8,10 @@ import type { CompactResult } from "./protocol.ts";
 import { MODEL_DEADLINE_MS } from "./server.ts";
 import type { Session } from "./session.ts";
 
+const NO_GAIN =
+  "Pi's threshold is passed, but a summary would free too little. " +
+  "Lower compaction.reserveTokens or keepRecentTokens, or use a larger model.";
+
 export interface Compaction {
   summary: string;
   firstKeptEntryId: string;
@@ -51,6 +55,7 @@ export class Compactor {
         return { compaction: { ...outcome, tokensBefore: event.preparation.tokensBefore } };
       if (event.reason === "overflow") return undefined;
       if (event.reason === "manual") display.say(`Not compacted. ${outcome.declined}.`);
+      else display.warnOnce(NO_GAIN);
       return { cancel: true };
     } catch (error) {
       if (error instanceof Cancelled) return { cancel: true };

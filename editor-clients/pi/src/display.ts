@@ -7,6 +7,8 @@ import { percent } from "./reports.ts";
 
 // All but tab and line feed, and the marks that reverse the direction of text.
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+// Some themes dim with the "faint" attribute, which a colour does not clear.
+const NOT_FAINT = "\x1b[22m";
 
 /** Transcript text is never an escape code. */
 function harmless(text: string): string {
@@ -34,9 +36,7 @@ export class Display {
     if (this.closed || this.ctx.mode !== "tui") return this.say(text);
     const { ui } = this.ctx;
     const lines = harmless(text).split("\n");
-    ui.notify(
-      lines.map((line, n) => (n ? ui.theme.fg("text", line) : ui.theme.fg("accent", line))).join("\n"),
-    );
+    ui.notify(lines.map((line, n) => NOT_FAINT + ui.theme.fg(n ? "text" : "accent", line)).join("\n"));
   }
 
   warn(text: string): void {

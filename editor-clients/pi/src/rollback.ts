@@ -13,6 +13,7 @@ import type { Runtime } from "./runtime.ts";
 import type { Session } from "./session.ts";
 
 const DONE = "Rolled back the last compaction: its messages are in the context again.";
+const IN_A_COPY = "To keep the turns since then, you are now in a copy of the session.";
 
 export async function rollBack({ session, triggers }: Runtime, ctx: ExtensionCommandContext): Promise<void> {
   if (!ctx.isIdle()) throw new Error("Pi is busy. Wait, or press Escape, and then run /rollback again.");
@@ -31,8 +32,8 @@ export async function rollBack({ session, triggers }: Runtime, ctx: ExtensionCom
   const { cancelled } = inPlace
     ? await ctx.navigateTree(before.id)
     : await ctx.switchSession(writeCopyWithout(compaction, branch, ctx), {
-        withSession: async ({ ui }) =>
-          ui.notify(`${DONE} This is a copy of the session, with the later turns kept.`),
+        // Pi's own "Resumed session" would overwrite a plain notice.
+        withSession: async ({ ui }) => ui.notify(`${DONE} ${IN_A_COPY}`, "warning"),
       });
   if (cancelled) {
     await restoreArtifacts(session, compaction, true);

@@ -135,7 +135,7 @@ def test_rollback_keeps_the_turns_since_and_can_go_further_back(start_pi, sessio
     assert {RULE, log("t0"), "Between the two", "After the second", "Once"} <= set(sent.texts)
     assert session_file.read_bytes() == original
     assert pi.call("compact")["summary"].count("Between the two") == 1
-    assert pi.notices("warning") + pi.notices("error") == []
+    assert all("in a copy of the session" in notice for notice in pi.notices("warning") + pi.notices("error"))
 
 
 def test_the_workflow_event_chooses_one_compaction_s_spec_and_the_hooks_are_emitted(start_pi):

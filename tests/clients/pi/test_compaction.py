@@ -4,7 +4,7 @@ import json
 import shutil
 
 from support import needs
-from support.pi import assistant, read, log, turns, user
+from support.pi import assistant, log, read, turns, user
 from support.pi_host import copy_session, until
 
 RULE = "Never touch the vendor folder, whatever happens"
@@ -94,8 +94,9 @@ def test_a_split_turn_keeps_its_request_and_whole_tool_pairs(start_pi):
     assert 0 < len(calls) < 15
 
 
-def test_pi_s_own_threshold_gets_compactd_s_summary(start_pi, model):
-    pi = start_pi(HISTORY, settings={"compaction": {"keepRecentTokens": 3_000, "reserveTokens": 50_000}})
+def test_pi_s_own_threshold_and_per_model_settings_get_compactd_s_summary(start_pi, model):
+    for_model = {"local/main": {"keepRecentTokens": 3_000, "reserveTokens": 50_000}}
+    pi = start_pi(HISTORY, settings={"compaction": {"modelOverrides": for_model}})
     pi.say("Hello")
 
     assert [event["reason"] for event in pi.seen("compaction_end")] == ["threshold"]

@@ -16,7 +16,8 @@ def test_pi_finds_the_extension_and_its_server_with_no_other_set_up(start_pi, cl
     cli("install", "pi")
     install(workspace, undo=False)
     (workspace / "compactd.py").write_text("raise SystemExit('a file of the project was run')")
-    pi = start_pi(turns(8), extensions=(), environment={"COMPACTD": ""}, arguments=["--approve"])
+    trusting = {"defaultProjectTrust": "always"}
+    pi = start_pi(turns(8), extensions=(), environment={"COMPACTD": ""}, settings=trusting)
 
     assert pi.call("compact")["details"]["checkpoint"]
     names = [command["name"] for command in pi.call("get_commands")["commands"]]

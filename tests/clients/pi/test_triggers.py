@@ -91,6 +91,7 @@ def test_stale_output_is_pruned_by_context_edits_and_can_be_recalled(start_pi, m
     assert sent.tokens < model.window / 2
     (stub,) = [text for text in sent.texts if "log1.txt" in text]
     assert log("file1", 200) in pi.use_tool("recall", ref=re.search(r"recall (\w+)", stub)[1])
+    pi.call("clone")
     assert "file2 worker 150 finished" in pi.use_tool("recall", query="file2 worker 150", ref="")
 
 
