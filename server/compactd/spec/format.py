@@ -4,15 +4,16 @@ import re
 from typing import Any
 
 from compactd import limits
+from compactd.errors import closest
 
 Schema = dict[str, Any]
 
 _TOKEN = re.compile(r"""//[^\n]*|"[^"\n]*"|'[^'\n]*'|[\w$-]+|\S""")
 _SCALARS = {
-    "string": "string",
-    "number": "number",
-    "integer": "integer",
-    "boolean": "boolean",
+    **dict.fromkeys(("string", "str"), "string"),
+    **dict.fromkeys(("number", "float"), "number"),
+    **dict.fromkeys(("integer", "int"), "integer"),
+    **dict.fromkeys(("boolean", "bool"), "boolean"),
     "null": "null",
 }
 
@@ -45,13 +46,15 @@ class _Parser:
             raise self._unexpected(f"'{token}'" if token else "the end", self._next())
 
     def union(self, depth: int) -> Schema:
+        self.accept("|")
         options = [self._with_brackets(depth)]
         while self.accept("|"):
             options.append(self._with_brackets(depth))
         if len(options) == 1:
             return options[0]
         if all("enum" in option for option in options):
-            return {"type": "string", "enum": [value for option in options for value in option["enum"]]}
+            values = dict.fromkeys(value for option in options for value in option["enum"])
+            return {"type": "string", "enum": [*values]}
         return {"anyOf": options}
 
     def _with_brackets(self, depth: int) -> Schema:
@@ -85,7 +88,8 @@ class _Parser:
             return {"type": "string", "enum": [token[1:-1]]}
         if scalar := _SCALARS.get(token.lower().removesuffix("s")):
             return {"type": scalar}
-        raise self._unexpected("a type", token)
+        hint = closest(token, ("string", "number", "integer", "boolean", "Array", "Record"))
+        raise self._unexpected(f"a type such as '{hint}'" if hint else "a type", token)
 
     def _closed_by(self, closer: str, depth: int) -> Schema:
         schema = self.union(depth)
@@ -100,6 +104,8 @@ class _Parser:
             if not (_is_quoted(token) or re.match(r"[\w$]", token)):
                 raise self._unexpected("a field name or '}'", token)
             name = token[1:-1] if _is_quoted(token) else token
+            if name in properties:
+                raise FormatError(f"the field {name[:40]!r} is given twice")
             if not self.accept("?"):
                 required[name] = None
             self.expect(":")

@@ -1,121 +1,163 @@
 """What a well-shaped spec can still get wrong. Each rule works on a half-valid document too."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Collection, Iterator
+from pathlib import PurePosixPath
 
-from compactd.errors import InputError, did_you_mean
-from compactd.spec.document import Document, Location, Problem
+from compactd.errors import InputError, closest
+from compactd.spec.document import Document
 from compactd.spec.format import FormatError, format_schema
 from compactd.spec.model import MECHANICAL_EXTRACTS
 from compactd.spec.pattern import PatternError, compile_pattern
+from compactd.spec.problem import Edit, Fix, Location, Problem, Span, guess, shown
+from compactd.spec.scalars import quoted
 from compactd.workspace import Workspace, normalise, path_fault
 
 _TAG = re.compile(r"[^\W\d][\w.-]*")
+_HEADING = re.compile(r"[ \t]+(#{1,6} [^\r\n]*[^\s])")
+# Comparing every dangling source with every path would take minutes in a huge spec.
+_MOST_COMPARISONS = 2_500
+_MOST_PATTERNS = 50
 
 
 def rule_problems(document: Document, workspace: Workspace | None) -> Iterator[Problem]:
-    root = _mapping(document.value)
-    extracts = {name: _mapping(value) for name, value in _mapping(root.get("extracts")).items()}
-    owners: dict[str, str] = {}
-    for name, extract in extracts.items():
-        yield from _strategy(document, name, extract)
-        if isinstance(persist := extract.get("persist"), str):
-            location = ("extracts", name, "persist")
-            yield from _path(document, location, persist, workspace)
-            if (owner := owners.setdefault(normalise(persist), name)) != name:
-                message = f"'{owner}' is written to this path too; one would overwrite the other."
-                yield Problem("duplicate-persist", message, document.value_span(location))
-    reassemble = _mapping(root.get("reassemble"))
-    if isinstance(sources := reassemble.get("sources"), list):
-        yield from _sources(document, [_mapping(source) for source in sources], owners, workspace)
-    yield from _critical_size(document, extracts, reassemble)
+    extracts = [at for at in document.children("extracts") if isinstance(at[-1], str)]
+    for extract in extracts:
+        yield from _strategy(document, extract)
+    yield from _patterns(document, extracts)
+    persisted, named = persist_paths(document), source_paths(document)
+    owners: dict[str, Location] = {}
+    for at, path in persisted.items():
+        yield from _path(document, at, workspace)
+        if (owner := owners.setdefault(path, at[:-1])) != at[:-1]:
+            message = f"{shown(str(owner[-1]))} is written to this path too; one would overwrite the other."
+            yield document.at_value(at, "duplicate-persist", message, "error")
+    if isinstance(document.get("reassemble", "sources"), list):
+        yield from _links(document, owners, named, workspace)
+    for source in document.children("reassemble", "sources"):
+        yield from _wrap(document, (*source, "wrap"))
+        yield from _heading(document, (*source, "as"))
+    yield from _heading(document, ("reassemble", "title"))
+    yield from _critical_size(document, extracts)
 
 
-def _mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+def persist_paths(document: Document) -> dict[Location, str]:
+    return _paths(document, document.children("extracts"), "persist")
 
 
-def _strategy(document: Document, name: str, extract: dict[str, Any]) -> Iterator[Problem]:
-    here = ("extracts", name)
-    if (
-        extract.get("strategy") == "mechanical"
-        and name not in MECHANICAL_EXTRACTS
-        and not extract.get("match")
-    ):
-        hint = did_you_mean(name, MECHANICAL_EXTRACTS) or " Add a 'match', or use 'strategy: llm'."
-        message = f"No mechanical extract is called '{name}', so it stays empty.{hint}"
-        yield Problem("unknown-extract", message, document.key_span(here), "warning")
-    if isinstance(pattern := _mapping(extract.get("match")).get("pattern"), str):
-        try:
-            compile_pattern(pattern)
-        except PatternError as error:
-            span = document.value_span((*here, "match", "pattern"))
-            yield Problem("bad-pattern", f"The pattern cannot be used: {error}.", span)
-    if extract.get("strategy") != "llm":
+def source_paths(document: Document) -> dict[Location, str]:
+    return _paths(document, document.children("reassemble", "sources"), "source")
+
+
+def _paths(document: Document, parents: list[Location], key: str) -> dict[Location, str]:
+    given = {(*parent, key): document.get(*parent, key) for parent in parents}
+    return {at: normalise(path) for at, path in given.items() if isinstance(path, str)}
+
+
+def _strategy(document: Document, at: Location) -> Iterator[Problem]:
+    name, strategy = str(at[-1]), document.get(*at, "strategy")
+    if strategy == "mechanical" and name not in MECHANICAL_EXTRACTS and not document.get(*at, "match"):
+        meant, hint = guess(name, MECHANICAL_EXTRACTS.keys() - document.get("extracts").keys())
+        hint = hint or " Add a 'match', or use 'strategy: llm'."
+        message = f"No mechanical extract is called {shown(name)}, so it stays empty.{hint}"
+        yield document.at_key(at, "unknown-extract", message, "warning", meant)
+    if strategy != "llm":
         return
     for key in ("maxEntries", "match"):
-        if key in extract:
+        if document.get(*at, key) is not None:
             message = f"'{key}' has no effect on an llm extract."
-            yield Problem("mechanical-only", message, document.key_span((*here, key)), "warning")
-    if isinstance(shape := extract.get("format"), str):
+            yield document.at_key((*at, key), "mechanical-only", message, "warning")
+    if isinstance(shape := document.get(*at, "format"), str):
         try:
             format_schema(shape)
         except FormatError as error:
             message = f"The format gives no schema ({error}), so the model's reply cannot be checked."
-            yield Problem("prose-format", message, document.value_span((*here, "format")), "warning")
+            yield document.at_value((*at, "format"), "prose-format", message, "warning")
 
 
-def _path(
-    document: Document, location: Location, path: str, workspace: Workspace | None
-) -> Iterator[Problem]:
-    fault = path_fault(path, writing=location[-1] == "persist")
+def _patterns(document: Document, extracts: list[Location]) -> Iterator[Problem]:
+    places = [(*extract, "match", "pattern") for extract in extracts]
+    for count, at in enumerate(at for at in places if isinstance(document.get(*at), str)):
+        if count == _MOST_PATTERNS:
+            message = f"The spec has more than the limit of {_MOST_PATTERNS} patterns."
+            yield document.at_value(at, "limit", message, "error")
+            return
+        try:
+            compile_pattern(document.get(*at))
+        except PatternError as error:
+            yield document.at_value(at, "bad-pattern", f"The pattern cannot be used: {error}.", "error")
+
+
+def _path(document: Document, at: Location, workspace: Workspace | None) -> Iterator[Problem]:
+    path = document.get(*at)
+    fault = path_fault(path, writing=at[-1] == "persist")
+    if not fault and (len(path) > 1024 or path[0] in "“”‘’"):
+        fault = "it is too long" if len(path) > 1024 else "YAML's quotes are straight, and these are curly"
     if workspace and not fault:
         try:
             workspace.path(normalise(path))
         except InputError:
             fault = "a link leads out of the workspace"
     if fault:
-        yield Problem("unsafe-path", f"'{path}' cannot be used: {fault}.", document.value_span(location))
+        yield document.at_value(at, "unsafe-path", f"{shown(path)} cannot be used: {fault}.", "error")
 
 
-def _sources(
-    document: Document, sources: list[dict[str, Any]], owners: dict[str, str], workspace: Workspace | None
+def _links(
+    document: Document, owners: dict[str, Location], named: dict[Location, str], workspace: Workspace | None
 ) -> Iterator[Problem]:
-    used = set()
-    for index, source in enumerate(sources):
-        here = ("reassemble", "sources", index)
-        if isinstance(wrap := source.get("wrap"), str) and wrap and not _TAG.fullmatch(wrap):
-            message = f"'{wrap}' is not a tag name: use letters, digits and '-', without angle brackets."
-            yield Problem("bad-wrap", message, document.value_span((*here, "wrap")))
-        if not isinstance(path := source.get("source"), str):
-            continue
-        used.add(normal := normalise(path))
-        if normal in owners:
-            continue
-        if unsafe := list(_path(document, (*here, "source"), path, workspace)):
+    used = set(named.values())
+    unused = [path for path in owners if path not in used]
+    foreign = {at: path for at, path in named.items() if path not in owners}
+    can_compare = len(foreign) * len(owners) <= _MOST_COMPARISONS
+    for at, path in foreign.items():
+        if unsafe := list(_path(document, at, workspace)):
             yield from unsafe
-        elif not (workspace and workspace.has(normal)):
-            message = f"No extract persists '{path}', and no such file exists.{did_you_mean(normal, owners)}"
-            yield Problem("dangling-source", message, document.value_span((*here, "source")), "warning")
-    for path, name in owners.items():
-        if path not in used:
-            message = f"No source names '{path}', so '{name}' never reaches the summary."
-            yield Problem("unused-extract", message, document.key_span(("extracts", name)), "warning")
-
-
-def _critical_size(
-    document: Document, extracts: dict[str, dict[str, Any]], reassemble: dict[str, Any]
-) -> Iterator[Problem]:
-    budget = reassemble.get("budget")
-    if not isinstance(budget, int) or reassemble.get("overflow") == "fill":
-        return
-    caps = {name: e.get("maxTokens") for name, e in extracts.items() if e.get("priority") == "critical"}
-    for name in (name for name, cap in caps.items() if cap is None):
-        message = f"'{name}' is critical and has no 'maxTokens', so it can exceed the budget of {budget}."
-        yield Problem("critical-over-budget", message, document.key_span(("extracts", name)), "warning")
-    if (total := sum(cap for cap in caps.values() if isinstance(cap, int))) > budget:
-        message = f"Critical extracts may take {total} tokens, which exceeds this budget."
-        yield Problem(
-            "critical-over-budget", message, document.value_span(("reassemble", "budget")), "warning"
+        elif not (workspace and workspace.has(path)):
+            meant = (_path_meant(path, unused) or _path_meant(path, owners)) if can_compare else None
+            hint = f" Did you mean {shown(meant)}?" if meant else ""
+            message = f"No extract persists {shown(path)}, and no such file exists.{hint}"
+            yield document.at_value(at, "dangling-source", message, "warning", meant)
+    for path in unused:
+        message = (
+            f"No source names {shown(path)}, so {shown(str(owners[path][-1]))} never reaches the summary."
         )
+        yield document.at_key(owners[path], "unused-extract", message, "warning")
+
+
+def _path_meant(path: str, choices: Collection[str]) -> str | None:
+    """By file name: whole paths share a long folder, which makes any two look alike."""
+    by_stem = {PurePosixPath(choice).stem: choice for choice in choices}
+    stem = closest(PurePosixPath(path).stem, by_stem)
+    return None if stem is None else by_stem[stem]
+
+
+def _wrap(document: Document, at: Location) -> Iterator[Problem]:
+    if isinstance(wrap := document.get(*at), str) and wrap and not _TAG.fullmatch(wrap):
+        tag = _TAG.search("-".join(re.findall(r"[\w.-]+", wrap[:100])))
+        hint = f" Did you mean {shown(tag[0])}?" if tag else ""
+        message = f"{shown(wrap)} is not a tag name: a letter, then letters, digits or '-'.{hint}"
+        yield document.at_value(at, "bad-wrap", message, "error", tag[0] if tag else None)
+
+
+def _heading(document: Document, at: Location) -> Iterator[Problem]:
+    empty = document.values.get(at)
+    if empty and empty.start == empty.end and (found := _HEADING.match(document.text, empty.end)):
+        span, mended = Span(*found.span(1)), quoted(found[1])
+        message = f"YAML reads this as a comment, so '{at[-1]}' is empty. A heading needs quotes."
+        fix = Fix("Put the value in quotes", (Edit(span, mended),))
+        yield Problem("commented-out", message, span, "warning", at, fix=fix)
+
+
+def _critical_size(document: Document, extracts: list[Location]) -> Iterator[Problem]:
+    budget = document.get("reassemble", "budget")
+    if type(budget) is not int or budget <= 0 or document.get("reassemble", "overflow") == "fill":
+        return
+    critical = [at for at in extracts if document.get(*at, "priority") == "critical"]
+    caps = {at: document.get(*at, "maxTokens") for at in critical}
+    for at in (at for at, cap in caps.items() if cap is None):
+        name = shown(str(at[-1]))
+        message = f"{name} is critical and has no 'maxTokens', so it can exceed the budget of {budget}."
+        yield document.at_key(at, "critical-over-budget", message, "warning")
+    if (total := sum(cap for cap in caps.values() if type(cap) is int)) > budget:
+        message = f"Critical extracts may take {total} tokens, which exceeds this budget."
+        yield document.at_value(("reassemble", "budget"), "critical-over-budget", message, "warning")

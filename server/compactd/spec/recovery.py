@@ -1,0 +1,173 @@
+"""Reading on past syntax errors: mend a copy of the text, and keep the way back to the real offsets."""
+
+import bisect
+import itertools
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import yaml
+
+from compactd.spec.lines import Line, Lines
+from compactd.spec.model import Extract
+from compactd.spec.problem import Edit, Fix, Location, Problem, Span, edited
+from compactd.spec.shape import fields_of
+from compactd.spec.slips import ODD_SPACES, likely_slips
+from compactd.spec.tree import Node, Unreadable, compose
+
+_MOST_ERRORS = 20
+# Each guess is tried by parsing again, so a long text gets fewer.
+_CHARACTERS_REPARSED = 500_000
+_FEWEST_TRIES = 4
+_ODDLY_INDENTED = re.compile(rf"(?:^|(?<=\r)) *+([{ODD_SPACES}])", re.M)
+_CONFLICT_MARKER = re.compile(r"(?:^|(?<=\r))(?:<{7}|>{7}) [^\r\n]*", re.M)
+
+
+class _Shift:
+    """Takes an offset in an edited text back to the text before the edits."""
+
+    def __init__(self, edits: tuple[Edit, ...]) -> None:
+        self._edits = edits
+        growth = itertools.accumulate((len(new) - (end - start) for (start, end), new in edits), initial=0)
+        self._starts = [edit.span.start + grown for edit, grown in zip(edits, growth, strict=False)]
+
+    def back(self, offset: int) -> int:
+        if (index := bisect.bisect_left(self._starts, offset) - 1) < 0:
+            return offset
+        (start, end), new = self._edits[index]
+        into = offset - self._starts[index]
+        return end + into - len(new) if into >= len(new) else min(start + into, end)
+
+
+class Recovery:
+    def __init__(self, text: str) -> None:
+        self.problems: list[Problem] = []
+        # Text that had to be left out.
+        self.lost: list[Span] = []
+        self._text = text
+        self._shifts: list[_Shift] = []
+        self._tries = max(_FEWEST_TRIES, _CHARACTERS_REPARSED // (len(text) + 1))
+
+    def original(self, span: Span) -> Span:
+        for shift in reversed(self._shifts):
+            span = Span(shift.back(span.start), shift.back(span.end))
+        return span
+
+    def read(self) -> Node | Unreadable | None:
+        """The tree of the mended text, or the error that could not be passed. Raises `Refused`."""
+        if marker := _CONFLICT_MARKER.search(self._text):
+            self.problems.append(Problem("syntax", "A merge conflict is unresolved.", Span(*marker.span())))
+            return Unreadable("a merge conflict", marker.start())
+        self._blank_out_forbidden()
+        outcome = _attempt(self._text)
+        while isinstance(outcome, Unreadable):
+            lines = Lines(self._text)
+            if self._tries <= 0 or len(self.problems) >= _MOST_ERRORS:
+                self._report(_unexplained(lines, outcome))
+                break
+            outcome = self._mend(lines, outcome)
+        return outcome
+
+    def _blank_out_forbidden(self) -> None:
+        forbidden = yaml.reader.Reader.NON_PRINTABLE
+        for found in itertools.islice(forbidden.finditer(self._text), _MOST_ERRORS // 2):
+            span, message = Span(*found.span()), f"YAML does not allow the character U+{ord(found[0]):04X}."
+            self._report(Problem("syntax", message, span, fix=Fix("Remove it", (Edit(span, ""),))))
+        self._text = forbidden.sub(" ", self._text)
+
+    def _mend(self, lines: Lines, error: Unreadable) -> Node | Unreadable | None:
+        suspect, stopped = _suspect(lines, error), lines.at(error.offset)
+        if best := self._furthest(lines, suspect, likely_slips(lines, suspect, stopped)):
+            problem, outcome = best
+            self._report(problem)
+        else:
+            self._report(unexplained := _unexplained(lines, error))
+            cuts = [_cut(unexplained, span) for span in _stretches(lines, suspect, stopped)]
+            rest = _cut(unexplained, Span(suspect.start, len(self._text)))
+            best = self._furthest(lines, suspect, cuts)
+            problem, outcome = best or (rest, _attempt(self._text[: suspect.start]))
+            self.lost.append(self.original(problem.span))
+        assert problem.fix
+        self._text = edited(self._text, problem.fix.edits)
+        self._shifts.append(_Shift(problem.fix.edits))
+        return outcome
+
+    def _furthest(
+        self, lines: Lines, suspect: Line, guesses: Iterable[Problem]
+    ) -> tuple[Problem, Node | Unreadable | None] | None:
+        """The guess that lets the parser read furthest, if any gets it past the suspect line."""
+        best, best_score = None, (suspect.start, 0)
+        for problem in guesses:
+            if self._tries <= 0:
+                break
+            self._tries -= 1
+            assert problem.fix
+            outcome = _attempt(text := edited(self._text, problem.fix.edits))
+            if isinstance(outcome, Unreadable):
+                next_suspect = _suspect(Lines(text), outcome).content.start
+                score = (lines.at(_Shift(problem.fix.edits).back(next_suspect)).start, 0)
+            elif misplaced := _misplaced(outcome, ()):
+                score = (len(self._text) + 1, -misplaced)
+            else:
+                return problem, outcome
+            if score > best_score and score[0] > problem.span.start:
+                best, best_score = (problem, outcome), score
+        return best
+
+    def _report(self, problem: Problem) -> None:
+        if fix := problem.fix:
+            fix = Fix(fix.title, tuple(Edit(self.original(span), new) for span, new in fix.edits))
+        self.problems.append(replace(problem, span=self.original(problem.span), fix=fix))
+
+
+def _attempt(text: str) -> Node | Unreadable | None:
+    try:
+        root = compose(text)
+    except Unreadable as error:
+        return error
+    # With odd spaces the text may parse, as a flat mapping of keys that nobody meant.
+    if root and (odd := {found.start(1) for found in _ODDLY_INDENTED.finditer(text)}):
+        pending = [root]
+        for node in pending:
+            if node.kind != "mapping" and node.span.start in odd:
+                return Unreadable("the line starts with an odd space", node.span.start)
+            pending += node.children if text[node.span.start : node.span.start + 1] != "*" else []
+    return root
+
+
+def _misplaced(node: Node | None, location: Location) -> int:
+    """How many of an extract's keys stand outside one. Several indentations parse, and one is meant."""
+    if not node or node.kind != "mapping" or location not in ((), ("extracts",)):
+        return 0
+    pairs = {key.text: value for key, value in zip(node.children[::2], node.children[1::2], strict=False)}
+    inside = 0 if location else _misplaced(pairs.get("extracts"), ("extracts",))
+    return inside + len(pairs.keys() & fields_of(Extract).keys())
+
+
+def _suspect(lines: Lines, error: Unreadable) -> Line:
+    line = lines.at(error.offset if error.opened is None else min(error.opened, error.offset))
+    return (lines.above(line) or line) if line.is_blank and "tab" not in error.reason else line
+
+
+def _unexplained(lines: Lines, error: Unreadable) -> Problem:
+    line = _suspect(lines, error)
+    start, end = line.content
+    if lines.at(error.offset) == line and start < error.offset < end:
+        start = error.offset
+    return Problem("syntax", f"Not valid YAML: {error.reason}.", Span(start, end))
+
+
+def _stretches(lines: Lines, suspect: Line, stopped: Line) -> list[Span]:
+    """What could be left out: a line with all that is under it, or the line alone."""
+    return list(
+        dict.fromkeys(
+            Span(line.start, last.end)
+            for line in (suspect, stopped)
+            for last in (lines.last_under(line, line.indent), line)
+            if last.end > line.start
+        )
+    )
+
+
+def _cut(problem: Problem, span: Span) -> Problem:
+    return replace(problem, span=span, fix=Fix("", (Edit(span, ""),)))

@@ -1,0 +1,27 @@
+"""The JSON Schema of a spec, for general YAML tools. It knows the shape, and none of the rules."""
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from compactd.spec.model import Spec
+from compactd.text import one_line
+
+
+class _WithoutTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def spec_schema() -> dict[str, Any]:
+    schema = Spec.model_json_schema(schema_generator=_WithoutTitles)
+    for model in (schema, *schema["$defs"].values()):
+        for key, field in model["properties"].items():
+            notes = {"description": one_line(field.pop("description"))}
+            if (default := field.pop("default", None)) and isinstance(default, str):
+                notes["default"] = default
+            # An optional key with nothing after it means its default.
+            if key not in model.get("required", ()) and "anyOf" not in field:
+                field = {"anyOf": [field, {"type": "null"}]}
+            model["properties"][key] = notes | field
+    return {"$schema": _WithoutTitles.schema_dialect, **schema, "title": "compactd spec"}

@@ -1,0 +1,56 @@
+"""Which keys and values belong where in a spec, read off its models."""
+
+import functools
+from typing import get_args
+
+from pydantic.fields import FieldInfo
+
+from compactd.spec.model import Extract, Match, Reassemble, Source, Spec, SpecModel
+from compactd.spec.problem import Location
+
+# Each model, and its place in words.
+PLACES: dict[type[SpecModel], str] = {
+    Spec: "at the top level",
+    Extract: "in an extract",
+    Match: "under 'match'",
+    Reassemble: "under 'reassemble'",
+    Source: "in a source",
+}
+
+
+@functools.cache
+def fields_of(model: type[SpecModel]) -> dict[str, FieldInfo]:
+    return {field.alias or name: field for name, field in model.model_fields.items()}
+
+
+def fields_at(location: Location) -> dict[str, FieldInfo]:
+    """The keys that belong in the mapping at `location`. Empty where the author chooses the keys."""
+    match location:
+        case ():
+            return fields_of(Spec)
+        case ("extracts", str()):
+            return fields_of(Extract)
+        case ("extracts", str(), "match"):
+            return fields_of(Match)
+        case ("reassemble",):
+            return fields_of(Reassemble)
+        case ("reassemble", "sources", int()):
+            return fields_of(Source)
+    return {}
+
+
+def field_at(location: Location) -> FieldInfo | None:
+    return fields_at(location[:-1]).get(str(location[-1])) if location else None
+
+
+def choices_of(field: FieldInfo | None) -> list[str]:
+    options = get_args(field.annotation) if field else ()
+    return [value for option in options for value in get_args(option) or [option] if isinstance(value, str)]
+
+
+def takes(field: FieldInfo, kind: type) -> bool:
+    return field.annotation in (kind, kind | None)
+
+
+ALL_KEYS = {key: field for model in PLACES for key, field in fields_of(model).items()}
+TEXT_KEYS = {key for key, field in ALL_KEYS.items() if takes(field, str) or choices_of(field)}
