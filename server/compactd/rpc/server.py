@@ -1,6 +1,8 @@
 """The server, with compactd's own methods on it."""
 
+import asyncio
 import functools
+import importlib
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +19,10 @@ from compactd.api.base import validated
 from compactd.api.methods import TO_SERVER
 from compactd.api.params import Options
 from compactd.errors import InputError, StoreError
+from compactd.rpc.documents import OpenSpecs
+from compactd.rpc.hints import StatsWatch, add_hints
+from compactd.rpc.language import add_language_features
+from compactd.rpc.lenses import add_lenses
 from compactd.rpc.protocol import Protocol
 from compactd.text import Json
 from compactd.transcript.loose import as_mapping
@@ -40,6 +46,7 @@ class Server(LanguageServer):
             converter_factory=converters.get_converter,
         )
         self.root, self.options = Path.cwd(), Options()
+        self.specs, self.stats_watch = OpenSpecs(self), StatsWatch(self)
 
     @functools.cached_property
     def service(self) -> "Service":
@@ -47,6 +54,18 @@ class Server(LanguageServer):
         from compactd.service import Service
 
         return Service(self.root, self.options, self.protocol)
+
+    async def call(self, method: str, params: Json) -> Json:
+        """Call the service for the editor. It loads in a thread, so that diagnostics do not wait."""
+        await asyncio.to_thread(importlib.import_module, "compactd.service")
+        return await self.service.call(method, params)
+
+    def client_has(self, capability: str) -> bool:
+        """Such as `window.show_document.support`."""
+        found: object = self.client_capabilities
+        for name in capability.split("."):
+            found = getattr(found, name, None)
+        return bool(found)
 
     def report_server_error(self, error: Exception, source: object) -> None:
         """A refusal is in the reply already. Anything else is a bug, and worth a traceback on stderr."""
@@ -72,6 +91,9 @@ def create_server() -> Server:
 
     for method in TO_SERVER:
         _add_method(server, method)
+    add_language_features(server)
+    add_lenses(server)
+    add_hints(server)
     return server
 
 

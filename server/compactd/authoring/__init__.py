@@ -1,0 +1,1 @@
+"""Help with writing specs, over plain text and offsets. Nothing here knows LSP."""

@@ -1,0 +1,197 @@
+"""The language features that need only a spec's text."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from compactd.authoring import navigation
+from compactd.authoring.completion import Suggestion, complete
+from compactd.authoring.fixes import fixes_for
+from compactd.authoring.hover import hover
+from compactd.authoring.templates import filled_in
+from compactd.errors import InputError
+from compactd.rpc.documents import OpenSpec
+from compactd.rpc.lenses import commands_for
+from compactd.spec.problem import Fix, Span
+
+if TYPE_CHECKING:
+    from compactd.rpc.server import Server
+
+_Handler = TypeVar("_Handler", bound=Callable[["Server", OpenSpec, Any], object])
+_FEATURES: list[tuple[str, object, Callable[["Server", OpenSpec, Any], object]]] = []
+
+_ITEM_KINDS = {
+    "key": types.CompletionItemKind.Property,
+    "value": types.CompletionItemKind.EnumMember,
+    "extract": types.CompletionItemKind.Class,
+    "path": types.CompletionItemKind.File,
+    "snippet": types.CompletionItemKind.Snippet,
+}
+_SYMBOL_KINDS = {
+    "section": types.SymbolKind.Module,
+    "extract": types.SymbolKind.Object,
+    "source": types.SymbolKind.File,
+}
+
+
+def add_language_features(server: "Server") -> None:
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def did_open(params: types.DidOpenTextDocumentParams) -> None:
+        opened = params.text_document
+        if server.specs.update(opened.uri, opened.text, opened.version):
+            server.stats_watch.start()
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def did_change(params: types.DidChangeTextDocumentParams) -> None:
+        for change in params.content_changes[-1:]:
+            server.specs.update(params.text_document.uri, change.text, params.text_document.version)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    def did_save(_: types.DidSaveTextDocumentParams) -> None:
+        server.specs.check_again()
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def did_close(params: types.DidCloseTextDocumentParams) -> None:
+        server.specs.close(params.text_document.uri)
+
+    for method, options, handler in _FEATURES:
+        _add(server, method, options, handler)
+
+
+def _add(server: "Server", method: str, options: object, handler: Callable[..., object]) -> None:
+    @server.feature(method, options)
+    def handle(params: Any) -> object:
+        spec = server.specs.get(params.text_document.uri)
+        return handler(server, spec, params) if spec else None
+
+
+def _answers(method: str, options: object = None) -> Callable[[_Handler], _Handler]:
+    def register(handler: _Handler) -> _Handler:
+        _FEATURES.append((method, options, handler))
+        return handler
+
+    return register
+
+
+def _markdown(text: str) -> types.MarkupContent:
+    return types.MarkupContent(types.MarkupKind.Markdown, text)
+
+
+@_answers(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[" "]))
+def _completion(server: "Server", spec: OpenSpec, params: types.CompletionParams) -> types.CompletionList:
+    offset = spec.offset(params.position)
+    is_typing_spaces = params.context and params.context.trigger_character == " "
+    # A space calls up values after `key:` and items after `-`. Anywhere else, a list would be in the way.
+    if is_typing_spaces and not spec.document.text[:offset].endswith((": ", "- ")):
+        return types.CompletionList(False, [])
+    found = complete(spec.document, offset)
+    has_snippets = server.client_has("text_document.completion.completion_item.snippet_support")
+    return types.CompletionList(
+        False, [_item(spec, found.span, *ranked, has_snippets) for ranked in enumerate(found.suggestions)]
+    )
+
+
+def _item(
+    spec: OpenSpec, span: Span, rank: int, found: Suggestion, has_snippets: bool
+) -> types.CompletionItem:
+    where = spec.range(span)
+    # An editor indents a snippet's later lines itself, and takes plain text as it is.
+    margin = spec.lines.newline + " " * spec.lines[where.start.line].indent
+    return types.CompletionItem(
+        found.label,
+        kind=_ITEM_KINDS[found.kind],
+        detail=found.detail or None,
+        documentation=_markdown(found.doc) if found.doc else None,
+        sort_text=f"{rank:04}",
+        filter_text=found.filter_text,
+        insert_text_format=types.InsertTextFormat.Snippet
+        if has_snippets
+        else types.InsertTextFormat.PlainText,
+        insert_text_mode=types.InsertTextMode.AdjustIndentation
+        if has_snippets
+        else types.InsertTextMode.AsIs,
+        text_edit=types.TextEdit(
+            where, found.snippet if has_snippets else filled_in(found.snippet).replace("\n", margin)
+        ),
+    )
+
+
+@_answers(types.TEXT_DOCUMENT_HOVER)
+def _hover(_: "Server", spec: OpenSpec, params: types.HoverParams) -> types.Hover | None:
+    found = hover(spec.document, spec.offset(params.position))
+    return types.Hover(_markdown(found.markdown), spec.range(found.span)) if found else None
+
+
+@_answers(types.TEXT_DOCUMENT_DEFINITION)
+def _definition(_: "Server", spec: OpenSpec, params: types.DefinitionParams) -> list[types.Location] | None:
+    if not (link := navigation.link_at(spec.document, spec.offset(params.position))):
+        return None
+    if file := navigation.file_named(link, spec.place.workspace):
+        return [types.Location(file.as_uri(), types.Range(types.Position(0, 0), types.Position(0, 0)))]
+    return [spec.location(span) for span in link.counterparts]
+
+
+@_answers(types.TEXT_DOCUMENT_REFERENCES)
+def _references(_: "Server", spec: OpenSpec, params: types.ReferenceParams) -> list[types.Location] | None:
+    if not (link := navigation.link_at(spec.document, spec.offset(params.position))):
+        return None
+    return [spec.location(span) for span in link.persists * params.context.include_declaration + link.sources]
+
+
+@_answers(types.TEXT_DOCUMENT_PREPARE_RENAME)
+def _prepare_rename(
+    _: "Server", spec: OpenSpec, params: types.PrepareRenameParams
+) -> types.PrepareRenamePlaceholder | None:
+    link = navigation.link_at(spec.document, offset := spec.offset(params.position))
+    if not link or not link.origin.holds(Span(offset, offset)):
+        return None
+    return types.PrepareRenamePlaceholder(spec.range(link.origin), link.path)
+
+
+@_answers(types.TEXT_DOCUMENT_RENAME)
+def _rename(_: "Server", spec: OpenSpec, params: types.RenameParams) -> types.WorkspaceEdit | None:
+    link = navigation.link_at(spec.document, spec.offset(params.position))
+    try:
+        return spec.changes(navigation.rename(spec.document, link, params.new_name)) if link else None
+    except InputError as error:
+        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from error
+
+
+@_answers(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
+def _symbols(_: "Server", spec: OpenSpec, __: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
+    def converted(symbol: navigation.Symbol) -> types.DocumentSymbol:
+        ranges = spec.range(symbol.span), spec.range(symbol.name_span)
+        children = [converted(child) for child in symbol.children]
+        return types.DocumentSymbol(
+            symbol.name, _SYMBOL_KINDS[symbol.kind], *ranges, symbol.detail, children=children
+        )
+
+    return [converted(symbol) for symbol in navigation.symbols(spec.document)]
+
+
+@_answers(
+    types.TEXT_DOCUMENT_CODE_ACTION,
+    types.CodeActionOptions([types.CodeActionKind.QuickFix, types.CodeActionKind.Source]),
+)
+def _code_actions(_: "Server", spec: OpenSpec, params: types.CodeActionParams) -> list[types.CodeAction]:
+    wanted, span = params.context.only, spec.span(params.range)
+    # From anywhere on its line, since that is where a keyboard's cursor is.
+    first, last = types.Position(params.range.start.line, 0), types.Position(params.range.end.line, 2**31 - 1)
+    lines = spec.span(types.Range(first, last))
+    near = sorted((p for p in spec.problems if p.span.touches(lines)), key=lambda p: not p.span.touches(span))
+    fixes: dict[Fix, types.CodeAction] = {}
+    for problem in near:
+        for rank, fix in enumerate(fixes_for(spec.document, problem)):
+            action = types.CodeAction(
+                fix.title,
+                types.CodeActionKind.QuickFix,
+                [spec.diagnostic(problem)],
+                is_preferred=rank == 0 and bool(problem.fix or problem.meant),
+                edit=spec.changes(fix.edits),
+            )
+            fixes.setdefault(fix, action)
+    # Helix has no code lenses, so their commands are offered here too.
+    commands = [types.CodeAction(c.title, types.CodeActionKind.Source, command=c) for c in commands_for(spec)]
+    return [action for action in (*fixes.values(), *commands) if not wanted or action.kind in wanted]

@@ -1,0 +1,121 @@
+import pytest
+
+from compactd.authoring.completion import complete
+from compactd.authoring.docs import VALUES
+from compactd.authoring.templates import filled_in
+from compactd.spec.lines import Lines
+from compactd.spec.model import MECHANICAL_EXTRACTS
+from compactd.spec.parse import parse_spec
+from compactd.spec.problem import Edit, edited
+from compactd.spec.shape import ALL_KEYS, choices_of
+from compactd.transcript.model import Kind
+from support.spec_text import BUNDLED, SPEC, at_caret, changed, found
+
+DECISIONS, PLAN = ".pi/session-state/decisions.json", ".pi/session-state/plan.json"
+ONE_SOURCE = SPEC.rpartition("    - ")[0]
+OPTIONAL = ["maxTokens", "maxEntries", "priority", "match", "scope"]
+
+
+def labels(text):
+    return [suggestion.label for suggestion in complete(*at_caret(text)).suggestions]
+
+
+def accept(text, label):
+    """As an editor does: later lines get the indentation of the cursor's."""
+    document, offset = at_caret(text)
+    offered = complete(document, offset)
+    (snippet,) = (each.snippet for each in offered.suggestions if each.label == label)
+    margin = "\n" + " " * Lines(document.text).at(offset).indent
+    return edited(document.text, [Edit(offered.span, filled_in(snippet).replace("\n", margin))])
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("‸", ["extracts", "reassemble", "new spec"]),
+        ("extracts:\n  a:\n    description: x\nre‸", ["reassemble"]),
+        (changed("mechanical\n", "mechanical\n    ‸\n"), OPTIONAL),
+        (changed("    description: The", "    max‸\n    description: The"), OPTIONAL),
+        (changed("llm\n", "llm\n    ‸\n"), ["maxTokens", "priority", "scope"]),
+        (changed("mechanical\n", "mechanical\n    match:\n      role: user\n      ‸\n"), ["pattern", "tool"]),
+        (changed("llm", "‸"), ["mechanical", "llm"]),
+        (changed("Decisions made", '"open', "trim-lowest", "tr‸"), ["trim-lowest", "truncate-all", "fill"]),
+        (SPEC + "      ‸", ["wrap", "render"]),
+        (SPEC + "  ‸", ["title"]),
+        (ONE_SOURCE + "    - source: ‸", [PLAN, DECISIONS]),
+        (ONE_SOURCE + "    ‸", ["source for plan", "new source"]),
+        (ONE_SOURCE + "    - ‸", ["source", "as", "wrap", "render", "source for plan", "new source"]),
+        ("reassemble:\n  sources:\n  - source: a\n    as: b\n    ‸", ["wrap", "render"]),
+        (SPEC + "    - { source: a, ‸, wrap: b }", ["as", "render"]),
+        ("reassemble: { sources: [{ source: a }, { render: m‸", ["json", "markdown"]),
+        ("extracts:\n  a: &base # why\n    scope: ‸", ["session", "project"]),
+        (changed("The plan", "|\n      strategy: ‸"), []),
+        (changed("The plan", "The ‸"), []),
+        (changed("llm", "llm # ‸"), []),
+        ("other:\n  strategy: ‸", []),
+    ],
+)
+def test_what_fits_at_the_cursor_is_offered(text, expected, newline):
+    assert labels(text.replace("\n", newline)) == expected
+
+
+def test_unused_mechanical_names_are_offered_as_extracts():
+    unused = [name for name in MECHANICAL_EXTRACTS if name != "plan"]
+
+    assert labels(changed("reassemble:", "  ‸\nreassemble:")) == [*unused, "llm extract", "match extract"]
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        (changed("llm", "l‸l"), "llm"),
+        (changed(" llm", "‸"), "llm"),
+        (changed("strategy: llm", "str‸tgy: llm"), "strategy"),
+        (changed("  plan:", "  pl‸:"), "plan"),
+        (changed(f"source: {PLAN}", 'source: ".pi/s‸"'), PLAN),
+        (changed(f"persist: {PLAN}", "persist: ‸"), PLAN),
+    ],
+)
+def test_a_completion_replaces_the_whole_half_typed_word(text, label):
+    assert accept(text, label) == SPEC
+
+
+@pytest.mark.parametrize("step", ["  ", "    "])
+@pytest.mark.parametrize("label", [*MECHANICAL_EXTRACTS, "llm extract", "match extract"])
+def test_an_extract_snippet_makes_a_spec_with_no_problem(label, step):
+    text = accept(f"extracts:\n{step}‸\n", label)
+
+    assert found(text) == []
+    assert f"\n{step * 2}strategy: " in text
+
+
+@pytest.mark.parametrize("typed", ["‸", "-‸", "- ‸", "- so‸"])
+def test_a_source_snippet_reassembles_the_extract(typed):
+    parsed = parse_spec(accept(f"{ONE_SOURCE}    {typed}", "source for plan"))
+
+    assert parsed.problems == []
+    assert parsed.spec.reassemble.sources[1].label == "Plan:"
+
+
+def test_an_empty_file_offers_a_whole_spec():
+    assert found(accept("‸", "new spec")) == []
+
+
+def test_a_path_stays_text_inside_a_snippet():
+    text = changed(PLAN, "'${1:a} #b.json'", text=ONE_SOURCE) + "    - source: ‸"
+
+    assert found(accept(text, "${1:a} #b.json")) == []
+
+
+def test_every_key_of_the_bundled_specs_is_offered_while_it_is_typed():
+    for text in BUNDLED:
+        for at, span in parse_spec(text).document.keys.items():
+            if len(at) != 2 or at[0] != "extracts":
+                assert at[-1] in labels(text[: span.start + 1] + "‸")
+
+
+def test_every_value_has_its_docs():
+    choices = {key: choices_of(field) for key, field in ALL_KEYS.items() if choices_of(field)}
+
+    assert {key: list(docs) for key, docs in VALUES.items()} == choices | {"tool": list(Kind)}

@@ -1,0 +1,121 @@
+from pathlib import Path
+
+import pytest
+
+from compactd.authoring import navigation
+from compactd.authoring.hints import histories, size_hints
+from compactd.authoring.hover import hover
+from compactd.authoring.place import place_of
+from compactd.errors import InputError
+from compactd.spec.parse import parse_spec
+from compactd.spec.problem import edited
+from support.spec_text import SPEC, at_caret, changed, found
+
+PLAN = ".pi/session-state/plan.json"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (changed("strategy", "stra‸tegy"), "**strategy** (mechanical | llm, required)"),
+        (changed("overflow", "‸overflow"), "default trim-lowest"),
+        (changed("trim-lowest", "trim‸-lowest"), "Drops whole artifacts"),
+        (changed("  plan:", "  pl‸an:"), "The latest todo list"),
+        (changed("source: .pi", "source: .‸pi"), "`decisions`: written by a model\n\n`Decisions made`"),
+        (changed("Array of", "Array‸ of"), '"required": [\n      "decision"'),
+        (
+            changed("1000", "10‸00", "llm\n", "llm\n    maxTokens: 700\n"),
+            "add up to 700, and 1 extract has none",
+        ),
+        (changed("mechanical\n", "mechanical\n    match: {pattern: '(?<id>‸.+)'}\n"), "fields `id`, `ref`"),
+        (changed('"Task state:"', "Task state:", "wrap", "wr‸ap"), "XML tag"),
+        (changed("  decisions", "  dec‸isions", "Decisions made", "a `![x](y)"), "`` a `![x](y) ``"),
+    ],
+)
+def test_hover_explains_what_is_under_the_pointer(text, words):
+    assert words in hover(*at_caret(text)).markdown
+
+
+def test_hover_is_silent_on_a_comment():
+    assert hover(*at_caret(changed("llm\n", "llm # no‸te\n"))) is None
+
+
+def renamed(text, new_name):
+    document, offset = at_caret(text)
+    return edited(document.text, navigation.rename(document, navigation.link_at(document, offset), new_name))
+
+
+def test_rename_changes_every_spelling_of_the_path():
+    text = changed(f"source: {PLAN}", f"source: './‸{PLAN}'")
+
+    assert renamed(text, "notes/a.json") == SPEC.replace(PLAN, "notes/a.json")
+
+
+def test_rename_quotes_a_path_that_yaml_would_misread():
+    assert parse_spec(renamed(changed(PLAN, f"‸{PLAN}"), "ab: #c")).spec.extracts["plan"].persist == "ab: #c"
+
+
+def test_rename_through_an_alias_changes_the_anchor():
+    text = changed(f"source: {PLAN}", "source: *p‸", PLAN, f"&p {PLAN}")
+
+    assert renamed(text, "a.json") == text.replace("‸", "").replace(PLAN, "a.json")
+    assert found(renamed(text, "a.json")) == []
+
+
+@pytest.mark.parametrize(
+    ("new_name", "cause"),
+    [
+        ("../a.json", "out of the workspace"),
+        ("", "name a file"),
+        (".pi/session-state/decisions.json", "Another"),
+    ],
+)
+def test_rename_refuses_a_path_that_would_break_the_spec(new_name, cause):
+    with pytest.raises(InputError, match=cause):
+        renamed(changed(PLAN, f"‸{PLAN}"), new_name)
+
+
+def test_the_outline_has_extracts_and_sources_even_half_typed():
+    extracts, reassemble = navigation.symbols(parse_spec(SPEC + "    - ").document)
+
+    assert [(each.name, each.detail) for each in extracts.children] == [
+        ("decisions", "llm"),
+        ("plan", "mechanical"),
+    ]
+    assert [each.name for each in reassemble.children][1:] == [PLAN, "(unnamed)"]
+    assert extracts.children[1].span.of(SPEC).endswith("strategy: mechanical")
+
+
+@pytest.mark.parametrize(
+    ("sizes", "label"),
+    [
+        ([1200], "1,200 tokens"),
+        ([5, 5], "5 tokens, steady"),
+        ([9, 5], "5 tokens ↓4"),
+        ([1, 2, 30], "30 tokens ↑28, growing"),
+    ],
+)
+def test_a_hint_gives_the_last_size_and_the_trend(sizes, label):
+    lines = [{"artifacts": {"any": {"path": PLAN, "tokens": size}}} for size in sizes]
+    strangers = [{"artifacts": {"plan": {"path": "other.json", "tokens": 7}, "bad": 1}}, {"artifacts": []}]
+    (hint,) = size_hints(parse_spec(SPEC).document, histories(lines + strangers))
+
+    assert hint.label == label
+    assert SPEC[: hint.offset].endswith("  plan:")
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("/w/.pi/compaction/a.yaml", ("/w", "a")),
+        ("/w/sub/.pi/compaction/a.b.yml", ("/w/sub", "a.b")),
+        ("/w/.pi/compaction.yaml", ("/w", None)),
+        ("/w/.pi/compaction/deeper/a.yaml", None),
+        ("/w/.pi/other.yaml", None),
+        ("/w/compaction/a.yaml", None),
+    ],
+)
+def test_a_spec_belongs_to_the_folder_that_holds_its_pi(file, expected):
+    place = place_of(Path(file))
+
+    assert (place and (place.folder.as_posix(), place.name)) == expected
