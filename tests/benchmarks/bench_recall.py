@@ -33,9 +33,8 @@ def main():
         )
         for kind, queries in kinds.items():
             times = [1000 * seconds(server.call, "recall", sessionId="s", query=query) for query in queries]
-            print(
-                f"{kind:30} median {median(times):3.0f} ms, 95th percentile {quantiles(times, n=20)[-1]:3.0f} ms"
-            )
+            slow = quantiles(times, n=20)[-1]
+            print(f"{kind:30} median {median(times):3.0f} ms, 95th percentile {slow:3.0f} ms")
 
 
 main()

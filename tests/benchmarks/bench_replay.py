@@ -31,10 +31,11 @@ class Totals:
     without_progress: int = 0
 
     def __str__(self):
+        cost = self.uncached + CACHE_PRICE * self.cached
         return (
             f"{self.turns:4} turns, {self.extending / self.turns:.1%} extend the prompt; peak {self.peak:,}; "
-            f"{self.prunes} prunes, {self.compactions} compactions ({self.without_progress} without progress); "
-            f"cached {self.cached:,}, uncached {self.uncached:,}, cost {self.uncached + CACHE_PRICE * self.cached:,.0f}"
+            f"{self.prunes} prunes, {self.compactions} compactions ({self.without_progress} in vain); "
+            f"cached {self.cached:,}, uncached {self.uncached:,}, cost {cost:,.0f}"
         )
 
 

@@ -55,6 +55,7 @@ def check(
 ) -> None:
     """Report what is wrong with specs. Exits with 1 if there is an error."""
     from compactd import limits
+    from compactd.authoring.place import place_of
     from compactd.spec.parse import describe, parse_spec
     from compactd.spec.resolve import spec_files
     from compactd.text import plural
@@ -73,9 +74,11 @@ def check(
         except InputError as error:
             found.append({"path": str(path), "severity": "error", "code": "unreadable", "text": str(error)})
             continue
+        # As in the editor, a spec is judged against the workspace that it is in.
+        place = place_of(path.absolute())
         found += [
             {"path": str(path), "severity": p.severity, "code": p.code, "text": describe(p, str(path), text)}
-            for p in parse_spec(text, workspace).problems
+            for p in parse_spec(text, place.workspace if place else workspace).problems
         ]
     errors = sum(problem["severity"] == "error" for problem in found)
     if as_json:

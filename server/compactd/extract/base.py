@@ -2,12 +2,13 @@
 
 import copy
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import ClassVar, NamedTuple, Self
 
 from compactd.assemble.view import View
 from compactd.extract.outcome import has_failed
 from compactd.text import Json
-from compactd.transcript.model import Call, Message, Role
+from compactd.transcript.model import Call, Kind, Message, Role
 
 
 class Event(NamedTuple):
@@ -25,6 +26,7 @@ class Events:
 
     def __init__(self) -> None:
         self._awaiting: dict[str, Call] = {}
+        self._jobs: dict[str, Call] = {}
         self._turn = self._position = 0
 
     def read(self, messages: Iterable[Message]) -> Iterator[Event]:
@@ -33,12 +35,21 @@ class Events:
             self._turn += message.role is Role.USER
             for call in message.calls:
                 self._awaiting[call.id] = call
-            answered = self._awaiting.pop(message.call_id, None) if message.role is Role.TOOL else None
+            answered = self._answered(message) if message.role is Role.TOOL else None
             yield Event(message, answered, has_failed(answered, message), self._turn, self._position)
+
+    def _answered(self, result: Message) -> Call | None:
+        """Output that is fetched from a running command is that command's."""
+        call = self._awaiting.pop(result.call_id, None)
+        if call and (started := self._jobs.get(call.job)):
+            call = replace(call, kind=Kind.SHELL, command=started.command, directory=started.directory)
+        if call and result.job:
+            self._jobs[result.job] = call
+        return call
 
     def fork(self) -> "Events":
         twin = copy.copy(self)
-        twin._awaiting = dict(self._awaiting)
+        twin._awaiting, twin._jobs = dict(self._awaiting), dict(self._jobs)
         return twin
 
 

@@ -7,9 +7,6 @@ from compactd.transcript.model import Call, Message
 from compactd.transcript.shell import Simple, parse_script
 
 _JOB_ID = re.compile(r"(?:\bID:? |session ID |\bpid[:= ]+|^\[\d+\] |^(?=\d+\s*$))(\w{1,40})", re.I | re.M)
-_STILL_RUNNING = re.compile(
-    r"^(?:Process running with session ID|Command running in background with ID)", re.M
-)
 _ENDED = re.compile(r"\b(?:done|exit(?:ed)?|completed|finished|killed|terminated|stopped|failed)\b", re.I)
 _STOPPERS = {"kill", "pkill", "killall", "wait", "fg", "kill-session", "kill-server", "stop", "down"}
 _STOPPING_TOOL = re.compile(r"kill|stop", re.I)
@@ -27,9 +24,9 @@ class Job(NamedTuple):
 def started(call: Call, result: Message) -> list[Job]:
     steps = parse_script(call.command).steps
     detached = [step.words for step in steps if _detaches(step)]
-    if call.background or _STILL_RUNNING.search(result.text, 0, _HEAD_CHARS):
+    if call.background or result.job:
         detached = [tuple(word for step in steps for word in step.words)]
-    ids = _JOB_ID.findall(result.text[:_HEAD_CHARS]) if detached else []
+    ids = [result.job] if result.job else _JOB_ID.findall(result.text[:_HEAD_CHARS]) if detached else []
     return [
         Job(
             call.command if len(detached) == 1 else " ".join(words),
@@ -46,6 +43,8 @@ def _detaches(step: Simple) -> bool:
 
 
 def is_ended_by(job: Job, call: Call | None, message: Message) -> bool:
+    if call and call.job and call.job == job.id:
+        return not message.job
     if call and any(_stops(job, step.words) for step in parse_script(call.command).steps):
         return True
     if call and job.id and job.id in map(str, call.arguments.values()):

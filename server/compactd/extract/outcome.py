@@ -89,7 +89,7 @@ def outcome_label(result: Message, failed: bool) -> str:
     if result.refused:
         return "refused by the user"
     if not failed:
-        return "ok"
+        return "still running" if result.job else "ok"
     return f"failed, exit {result.exit_code}" if result.exit_code else "failed"
 
 

@@ -10,6 +10,9 @@ LEAST_SAVING = 0.1
 # How far below the threshold, as a share of the window, a preview starts, and pruning must get.
 _PREWARM_LEAD = 0.08
 _PRUNE_HEADROOM = 0.2
+# Either remedy costs the prompt cache, and what it leaves is paid for again on every turn. Pruning spares a
+# model call, which makes up for freeing a little less than a compaction would, and no more.
+_PRUNE_PARITY = 0.85
 _FAILURE_PAUSE_MS = 300_000
 
 
@@ -101,8 +104,9 @@ def _decide(situation: Situation, allocation: Allocation, settings: Settings) ->
         return Decision("noop", "Automatic compaction is disabled")
     has_model = situation.has_model and not situation.breaker_open
     pruning = situation.by_pruning if settings.prune else 0
-    pruning_is_enough = pruning > 0 and max(used, soft) - pruning <= soft - _PRUNE_HEADROOM * window
     compacting = situation.by_compacting
+    least_pruned = max(_PRUNE_PARITY * compacting, max(used - soft, 0) + _PRUNE_HEADROOM * window)
+    pruning_is_enough = pruning >= least_pruned
     # Under the hard threshold, a compaction that leaves the context over the soft one would soon repeat.
     helps = compacting >= LEAST_SAVING * (allocation.history if used >= hard else window) and compacting > 0
     prewarm = has_model and helps and not pruning_is_enough and used >= soft - _PREWARM_LEAD * window

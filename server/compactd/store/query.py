@@ -36,7 +36,10 @@ class Query:
 
     def any_term(self) -> str:
         pairs = [f'"{a} {b}"' for term in self.terms for a, b in pairwise(_UNSPACED.findall(term))]
-        return " OR ".join(self._phrases() + pairs[:_MOST_TERMS])
+        # Short words are in most passages, and ranking them all would take most of the time.
+        phrases = self._phrases()
+        longer = [phrase for phrase in phrases if phrase.endswith("*") or " " in phrase]
+        return " OR ".join((longer or phrases) + pairs[:_MOST_TERMS])
 
     def _phrases(self) -> list[str]:
         """Only letters and digits reach FTS. Prefixes match, unless so short that everything would."""

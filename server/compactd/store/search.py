@@ -12,7 +12,7 @@ from compactd.store.passages import Passage, passages
 from compactd.store.query import Query, indexable
 
 # FTS ranks whole passages. This many of its best are ranked again by their lines.
-_CANDIDATES = 150
+_CANDIDATES = 100
 _FIELDS = "p.ref, p.role, p.source, p.text"
 _IN_SEGMENTS = "p.segment IN (SELECT value FROM json_each(?))"
 

@@ -50,6 +50,8 @@ class Call:
     command: str = ""
     directory: str = ""
     background: bool = False
+    # The id of the running command whose output it fetches.
+    job: str = ""
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
     changes: tuple[Change, ...] = ()
@@ -79,6 +81,8 @@ class Message:
     # The user did not let the call run. It counts as failed, and is nothing to fix.
     refused: bool = False
     exit_code: int | None = None
+    # The command is still running, under this id.
+    job: str = ""
     todos: tuple[Todo, ...] | None = None
     # Of an assistant message: it was stopped short; the provider's counts for its request and for itself.
     interrupted: bool = False

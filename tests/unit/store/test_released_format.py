@@ -1,0 +1,41 @@
+"""Stores of released formats. Never regenerate one: add another beside it."""
+
+import json
+import shutil
+
+import pytest
+
+from support import needs, pi
+from support.specs import STATE, artifact
+
+SESSION = "synthetic-session"
+
+
+@pytest.fixture
+def sample(workspace):
+    """The store holds a prune of the synthetic sample, then two compactions of it, the first with a model."""
+    (workspace / STATE).mkdir(parents=True)
+    shutil.copyfile(needs.REPOSITORY / "tests/data/store-v1.db", workspace / STATE / "compactd.db")
+    return [json.loads(line)["message"] for line in needs.SAMPLE.read_text().splitlines()[1:]]
+
+
+def test_format_1_rolls_back_exactly(service, workspace, sample):
+    second = service.call("rollback", sessionId=SESSION)
+    assert artifact(workspace, "summary")["goal"] == "note 1"
+    first = service.call("rollback", sessionId=SESSION, checkpoint=second["parent"])
+
+    assert first["messages"] + second["messages"] == sample
+    assert "Never add a new dependency" in second["summary"]
+
+
+def test_format_1_is_searched_and_its_refs_still_resolve(service, sample):
+    assert "partner-2" in service.call("recall", sessionId=SESSION, query="GET /books")["hits"][0]["text"]
+    assert "TypeError" in service.call("recall", sessionId=SESSION, ref="m491779096")["hits"][0]["text"]
+
+
+def test_format_1_is_carried_on_from(service, sample):
+    result = service.compact(sample + pi.turn("later"), sessionId=SESSION)
+
+    assert not result["warnings"]
+    assert result["summary"].count("One partner keeps hammering") == 1 and "note 1" in result["summary"]
+    assert len(service.call("rollback", sessionId=SESSION)["messages"]) == len(pi.turn("later"))
