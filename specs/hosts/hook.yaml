@@ -1,5 +1,5 @@
 # What `compactd hook` adds after Claude Code or Codex has compacted: the facts that
-# a model's summary tends to lose. The hook lowers the budget until the text fits the
+# a model's summary tends to lose. The hook lowers the budget if the text passes the
 # host's limit, and asks no model.
 extracts:
   user-messages:
@@ -49,7 +49,7 @@ extracts:
 
 reassemble:
   title: "# From the transcript, to go with the conversation's summary"
-  budget: 5000
+  budget: 2950
   overflow: fill
   sources:
     - source: .pi/session-state/user-messages.json

@@ -77,20 +77,20 @@ async def added_context(event: Compacted, call: Call, warnings: Warnings) -> str
         "spec": _SPEC,
     }
     try:
-        draft = await call("preview", params)
+        result = await call("compact", params)
     except InputError as error:
         # If the fault is not the project's copy of the spec, this fails too.
         params["spec"] = _SPARE_SPEC
-        draft = await call("preview", params)
+        result = await call("compact", params)
         warnings.add("invalid-spec", str(error))
-    if not any(extract["tokens"] for extract in draft["extracts"]):
+    if not any(extract["tokens"] for extract in result["extracts"]):
         raise InputError(f"{event.transcript}: holds nothing of a {event.host.title} conversation")
+    # Budgets are in tokens and the limit is not. The spec's budget nearly always fits at once.
     for attempt in range(1, _ATTEMPTS + 1):
-        if (size := event.host.size(draft["summary"])) <= CONTEXT_LIMIT:
+        if (size := event.host.size(result["summary"])) <= CONTEXT_LIMIT:
             break
-        params["budget"] = max(1, int(draft["tokens"]["summary"] * _AIM**attempt * CONTEXT_LIMIT / size))
-        draft = await call("preview", params)
-    result = await call("compact", params)
+        params["budget"] = max(1, int(result["tokens"]["summary"] * _AIM**attempt * CONTEXT_LIMIT / size))
+        result = await call("compact", params)
     for warning in result["warnings"]:
         warnings.add(warning["code"], warning["message"])
     text: str = result["summary"]

@@ -24,6 +24,8 @@ _KINDS = {
 # Anthropic's text editor tool, under its names old and new, does the work of three.
 _EDITORS = ("str_replace_editor", "str_replace_based_edit_tool", "text_editor_code_execution")
 _EDITOR_KINDS = {"view": Kind.READ, "create": Kind.WRITE}
+# The tools that fetch a running command's output, and their name for its id.
+_POLLS = {"write_stdin": "session_id", "TaskOutput": "task_id", "BashOutput": "bash_id"}
 _STATUSES = {"completed": "done", "complete": "done", "in-progress": "in_progress", "canceled": "cancelled"}
 _PATCH_FILE = re.compile(r"^\*\*\* (?:(Add|Update|Delete) File|Move to): (.+?)\r?$", re.M)
 _DIFF_FILE = re.compile(r"^--- (?:a/)?([^\t\n]++).*+\n\+\+\+ (?:b/)?([^\t\n]+)", re.M)
@@ -54,6 +56,8 @@ def describe_call(call_id: str, name: str, arguments: dict[str, Any]) -> Call:
         call.reads = (path,)
     elif name == "ExitPlanMode":
         call.proposal = as_text(arguments.get("plan"))
+    elif name in _POLLS and not arguments.get("chars"):
+        call.job = _as_id(arguments.get(_POLLS[name]))
     elif name.lower() == "skill":
         call.skill = first_text(arguments, "skill", "name", "command")
     return call
@@ -76,9 +80,13 @@ def _describe_todos(call: Call) -> None:
         call.todos = read_todos(arguments.get("todos", arguments.get("plan")))
         return
     # A new task's id is in the result.
-    task_id = as_text(arguments.get("taskId")) or str(as_int(arguments.get("taskId")) or "")
+    task_id = _as_id(arguments.get("taskId"))
     status = as_text(arguments.get("status"))
     call.todo_changes = (Todo(as_text(arguments.get("subject")), _STATUSES.get(status, status), task_id),)
+
+
+def _as_id(value: object) -> str:
+    return as_text(value) or str(as_int(value) or "")
 
 
 def _replacement(path: str, edit: dict[str, Any]) -> Change:

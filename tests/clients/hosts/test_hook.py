@@ -76,7 +76,7 @@ def test_its_recall_command_works_as_written_from_any_directory(hook, workspace,
 def test_it_stays_within_the_hosts_limit_and_uses_it(make, word, hook):
     context = context_of(hook(long_conversation(make(), 60, word, lines=3)))
     size = len(context.encode()) if make is Codex else len(context.encode("utf-16-le")) // 2
-    assert 4_000 < size <= 10_000
+    assert 3_000 < size <= 10_000
     assert all(fact in context for fact in ("Task 0:", "Task 59:", "module_59.py", "recall --session"))
 
 

@@ -190,3 +190,23 @@ def test_output_that_mentions_an_exit_code_is_no_failure(session):
 def test_the_sdks_stream_is_read_without_a_tree(session):
     streamed = [{"type": e["type"], "message": e["message"], "session_id": "sdk"} for e in session.entries]
     assert (said(streamed), loaded(streamed).session_id) == (["First"], "sdk")
+
+
+def test_a_background_command_gets_the_outcome_that_is_fetched_later(session, service):
+    session.tool("Bash", "Command running in background with ID: b4f2a.", command="npm test")
+    session.tool("TaskOutput", "<status>running</status>", task_id="b4f2a")
+    assert service.extract("commands", session.entries)["commands"][0]["outcome"] == "still running"
+    session.tool("TaskOutput", "<status>failed</status>\n\n<exit_code>1</exit_code>", task_id="b4f2a")
+    commands = service.extract("commands", session.entries)
+    assert (commands["jobs"], commands["commands"][0]["outcome"]) == ([], "failed, exit 1")
+
+
+def test_records_that_were_rolled_back_read_as_they_did_in_the_file(session, service):
+    session.line("system", subtype="turn_duration")
+    session.queue("enqueue", "Also this")
+    session.queue("remove")
+    session.compacted("Summary")
+    session.user("Second")
+    summary = service.compact(session.entries)["summary"]
+    again = service.compact(service.call("rollback", sessionId="s")["messages"], sessionId="other")
+    assert (again["summary"], again["warnings"]) == (summary, [])

@@ -2,9 +2,13 @@
 
 import posixpath
 import re
+from itertools import pairwise
 
 import pytest
 
+from compactd.errors import Warnings
+from compactd.transcript.cut import cut_points
+from compactd.transcript.load import load_file, load_messages
 from support import needs
 from support.truth import letters, truth_of
 
@@ -34,3 +38,14 @@ def test_a_summary_has_every_human_message_and_modified_file_and_no_injected_tex
         missing = {*map(posixpath.basename, truth.modified)} - {*map(posixpath.basename, listed)}
         assert not missing, path
         assert result["tokens"]["summary"] <= 12_000
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "opencode", "openai"])
+def test_a_files_records_read_the_same_when_they_are_sent_inline_in_parts(host):
+    for path in sorted((needs.corpus() / host).iterdir()):
+        records, warnings = load_file(path, None, Warnings()).records, Warnings()
+        cuts = sorted({0, *list(cut_points(records))[::7], len(records)})
+        parts = ([record.raw for record in records[start:end]] for start, end in pairwise(cuts))
+        again = [record for part in parts for record in load_messages(part, host, warnings).records]
+        assert [record.messages for record in again] == [record.messages for record in records], path
+        assert list(warnings) == []

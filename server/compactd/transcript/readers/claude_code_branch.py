@@ -35,11 +35,16 @@ def spoken_indexes(entries: list[Entry], warnings: Warnings) -> list[int]:
     spoken = [index for index, entry in enumerate(entries) if _is_spoken(entry)]
     # With nothing else in it, the file is a sub-agent's own.
     main = [index for index in spoken if not is_subagents(entries[index])] or spoken
-    if not main:
-        return []
-    active = _with_parallel_calls(entries, main, _branch(entries, main, warnings))
+    queued = [index for index, entry in enumerate(entries) if _is_enqueued(entry)]
+    changes = set(_subagent_changes(entries))
+    # Records that were selected before, as `rollback` gives them, lack the lines that linked them.
+    if len({*spoken, *queued, *changes}) == len(entries):
+        warnings = Warnings()
+    else:
+        queued = _queued_prompts(entries)
+    active = _with_parallel_calls(entries, main, _branch(entries, main, warnings)) if main else set()
     # These have no place in the tree, and share the fate of the message before them.
-    loose = {*_queued_prompts(entries), *_subagent_changes(entries)}
+    loose = {*queued, *changes}
     is_main, follows_active, indexes, seen = set(main), True, [], set()
     for index, entry in enumerate(entries):
         follows_active = index in active if index in is_main else follows_active
@@ -53,6 +58,10 @@ def spoken_indexes(entries: list[Entry], warnings: Warnings) -> list[int]:
 
 def _is_spoken(entry: Entry) -> bool:
     return entry.get("type") in ("user", "assistant") or _attachment(entry).get("type") == "queued_command"
+
+
+def _is_enqueued(entry: Entry) -> bool:
+    return entry.get("operation") == "enqueue" and not as_text(entry.get("content")).startswith(_TASK_NOTICE)
 
 
 def _attachment(entry: Entry) -> Entry:
@@ -125,7 +134,7 @@ def _queued_prompts(entries: list[Entry]) -> list[int]:
         if entry.get("type") != "queue-operation":
             continue
         operation, text = entry.get("operation"), read_content(entry.get("content")).text
-        if operation == "enqueue" and not text.startswith(_TASK_NOTICE):
+        if _is_enqueued(entry):
             waiting.append((text, index))
         elif operation == "popAll":
             waiting.clear()

@@ -31,7 +31,9 @@ class CodexReader:
                 # A fork's file goes on with its parent's header.
                 transcript.session_id = transcript.session_id or as_text(payload.get("id")) or None
             elif entry.get("type") == "compacted":
-                kept = [] if records else as_list(payload.get("replacement_history"))
+                # Its history repeats earlier items, unless the file begins here.
+                opens_file = transcript.session_id and not records
+                kept = as_list(payload.get("replacement_history")) if opens_file else []
                 records += [Record(raw, [], index) for raw in (entry, *kept)]
             elif payload.get("type") == "thread_rolled_back":
                 _roll_back(records, as_int(payload.get("num_turns")) or 0)

@@ -124,7 +124,7 @@ def _result(call: Call, state: dict[str, Any]) -> list[Message]:
     result = Message(Role.TOOL, text, call_id=call.id, images=_images(state.get("attachments")))
     result.exit_code = as_int(metadata.get("exit"))
     # A command that failed still counts as completed. One that was killed has a null code.
-    result.failed = state["status"] == "error" or metadata.get("exit", 0) != 0
+    result.failed = state["status"] == "error" or metadata.get("exit", 0) not in (0, "0")
     result.refused = result.failed and is_refusal(text)
     if call.kind is Kind.READ and "</path>\n<type>directory</type>" in text[:1_000]:
         call.reads = ()

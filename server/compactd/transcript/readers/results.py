@@ -41,6 +41,11 @@ _REFUSAL = re.compile(
     r"|(?:exec command|patch) rejected by user|(?:Wall time: [^\n]*\n)?aborted by user"
     r"|\[Request interrupted by user"
 )
+_BACKGROUND = re.compile(
+    r"Command (?:running in background|was manually backgrounded by user) with ID: (\w+)"
+)
+_POLLED = re.compile(rf"<status>(\w+)</status>(?:\s*<exit_code>{_CODE}</exit_code>)?")
+_POLL_HEADER_CHARS = 400
 _ENDING_CHARS = 120
 _JSON_CHARS = 2_000_000
 
@@ -50,15 +55,9 @@ class Calls:
 
     def __init__(self) -> None:
         self._by_id: dict[str, Call] = {}
-        # Codex's commands that outlived their call, by the session id with which they are polled.
-        self._running: dict[str, Call] = {}
 
     def add(self, call_id: str, name: str, arguments: dict[str, Json]) -> Call:
         call = self._by_id[call_id] = describe_call(call_id, name, arguments)
-        is_poll = name == "write_stdin" and not arguments.get("chars")
-        if is_poll and (started := self._running.get(str(as_int(arguments.get("session_id"))))):
-            # The poll's result is that command's outcome.
-            call.kind, call.command, call.directory = Kind.SHELL, started.command, started.directory
         return call
 
     def get(self, call_id: str) -> Call | None:
@@ -70,29 +69,41 @@ class Calls:
         call = self._by_id.get(call_id)
         # What a file says about exit codes or errors is only its content.
         if failed is not False and (not call or call.kind not in (Kind.READ, Kind.SEARCH)):
-            self._read_status(message, call)
+            _read_status(message)
+        if call:
+            _read_background(message, call)
         if failed is None and message.exit_code is None:
             is_command = call is not None and call.kind is Kind.SHELL
             failed = bool(
                 _NOT_RUN.match(message.text) or (not is_command and _TOOL_ERROR.match(message.text))
             )
-        message.failed = bool(failed or message.exit_code)
+        message.failed = bool(failed or message.failed or message.exit_code)
         message.refused = message.failed and is_refusal(message.text)
         return message
 
-    def _read_status(self, message: Message, call: Call | None) -> None:
-        text = message.text
-        if header := _CODEX_HEADER.match(text):
-            message.text = "\n".join(filter(None, (header["status"], text[header.end() :])))
-            message.exit_code = int(header[2]) if header[2] else None
-            if header[3] and call and call.command:
-                self._running[header[3]] = call
-        elif code := _MINI_SWE_AGENT.match(text):
-            message.text, message.exit_code = text[code.end() :].removesuffix("</output>"), int(code[1])
-        elif text.startswith("{") and len(text) < _JSON_CHARS and (fields := parsed_object(text)):
-            read_fields(message, fields)
-        elif code := _FIRST_LINE.match(text) or _LAST_LINE.search(text, max(0, len(text) - _ENDING_CHARS)):
-            message.exit_code = int(code[1])
+
+def _read_status(message: Message) -> None:
+    text = message.text
+    if header := _CODEX_HEADER.match(text):
+        message.text = "\n".join(filter(None, (header["status"], text[header.end() :])))
+        message.exit_code = int(header[2]) if header[2] else None
+        message.job = header[3] or ""
+    elif code := _MINI_SWE_AGENT.match(text):
+        message.text, message.exit_code = text[code.end() :].removesuffix("</output>"), int(code[1])
+    elif text.startswith("{") and len(text) < _JSON_CHARS and (fields := parsed_object(text)):
+        read_fields(message, fields)
+    elif code := _FIRST_LINE.match(text) or _LAST_LINE.search(text, max(0, len(text) - _ENDING_CHARS)):
+        message.exit_code = int(code[1])
+
+
+def _read_background(message: Message, call: Call) -> None:
+    """Claude Code's account of a command in the background, when it starts and when it is asked about."""
+    if call.command and (started := _BACKGROUND.match(message.text)):
+        message.job = started[1]
+    elif call.job and (polled := _POLLED.search(message.text, 0, _POLL_HEADER_CHARS)):
+        message.job = call.job if polled[1] in ("running", "pending") else ""
+        message.exit_code = int(polled[2]) if polled[2] else None
+        message.failed = polled[1] in ("failed", "killed")
 
 
 def is_refusal(text: str) -> bool:
