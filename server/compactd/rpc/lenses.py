@@ -101,7 +101,8 @@ async def _preview(server: "Server", place: SpecPlace) -> Json:
     with naming(path):
         make_state_dir(workspace)
         write_atomically(file := workspace.writable_path(path), well_formed(page).encode(), 0o600)
-    if server.client_has("window.show_document.support"):
+    # Helix opens documents on request, without declaring that it can.
+    if server.client_has("window.show_document.support") or server.client_name == "helix":
         server.window_show_document(types.ShowDocumentParams(file.as_uri(), take_focus=True))
     else:
         _say(server, f"The preview is in {file}.")

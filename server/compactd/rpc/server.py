@@ -46,6 +46,7 @@ class Server(LanguageServer):
             converter_factory=converters.get_converter,
         )
         self.root, self.options = Path.cwd(), Options()
+        self.client_name = ""
         self.specs, self.stats_watch = OpenSpecs(self), StatsWatch(self)
 
     @functools.cached_property
@@ -87,6 +88,7 @@ def create_server() -> Server:
         folders = [params.root_uri, *(folder.uri for folder in params.workspace_folders or ())]
         path = next((to_fs_path(uri) for uri in folders if uri), params.root_path)
         server.root = Path(path) if path else server.root
+        server.client_name = params.client_info.name if params.client_info else ""
         server.protocol.is_initialized = True
 
     for method in TO_SERVER:

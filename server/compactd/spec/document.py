@@ -42,10 +42,12 @@ class Document:
         return self.keys.get(location) or next(first_keys, None) or self.value_span(location)
 
     def value_span(self, location: Location) -> Span:
-        """The value's span; for an empty or absent value, that of the nearest key."""
+        """The value's span; for an empty or absent value, that of its dash or of the nearest key."""
         span = self.values.get(location)
         if span and span.end > span.start:
             return span
+        if span and location and isinstance(location[-1], int):
+            return Span(span.start - 1, span.end)
         return self.keys.get(location) or (self.key_span(location[:-1]) if location else Span(0, 0))
 
     def at_key(

@@ -107,8 +107,8 @@ def _shape_problem(document: Document, error: ErrorDetails) -> Problem:
         reason = {"greater_than": "must be above 0", "too_short": "must not be empty"}.get(kind, error["msg"])
         return document.at_value(location, "wrong-value", f"{subject} {reason}.", "error")
     hint = ""
-    if kind == "string_type" and given is not None:
-        hint = " Put it in quotes."
+    if kind == "string_type":
+        hint = " It is empty." if given is None else " Put it in quotes."
     elif kind == "int_type" and (meant := _number_meant(document.value_span(location).of(document.text))):
         hint = f" Did you mean {meant}?"
     elif kind == "model_type" and location[:-1] == ("extracts",) and name in fields_at(location):

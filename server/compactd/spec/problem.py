@@ -1,5 +1,6 @@
 """What is wrong with a spec, where, and the edits that would mend it."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -73,5 +74,5 @@ def shown(text: str) -> str:
 
 def guess(word: str, choices: Iterable[str]) -> tuple[str | None, str]:
     """The choice that `word` misspells, and a sentence that offers it."""
-    meant = closest(word, choices)
+    meant = closest(unicodedata.normalize("NFKC", word[:100]), choices)
     return meant, f" Did you mean {shown(meant)}?" if meant else ""

@@ -14,7 +14,7 @@ ODD_SPACES = "\xa0\u2002\u2003\u2007\u2009\u202f\u3000"
 
 _INDENT = re.compile(f"[ \t{ODD_SPACES}]*")
 _PAIR = re.compile(r" *+(?:- ++)?(?P<key>[\w.-]++):(?:[ \t]++|$)(?P<value>.*)")
-_NO_COLON = re.compile(r" *+(?:- ++)?(?P<key>\w[\w.-]*+)(?P<gap>\s*+[=：;]\s*+|:(?=\S)|\s*+)(?P<rest>.*)")
+_NO_COLON = re.compile(r" *+(?:- ++)?(?P<key>\w[\w.-]*+)(?P<gap>\s*+[:=：;]\s*+|\s*+)(?P<rest>.*)")
 _NO_SPACE_AFTER_DASH = re.compile(r" *+(-)\w")
 _COMMENT = re.compile(r"(?<=\s)#")
 _LINES_LOOKED_AT = 200
@@ -25,6 +25,9 @@ def likely_slips(lines: Lines, suspect: Line, stopped: Line) -> Iterator[Problem
     both = list(dict.fromkeys([suspect, stopped]))
     for line in both:
         yield from _not_spaces(lines, line)
+        if line.text.startswith("```"):
+            message = "This is a fence from Markdown, and no part of the YAML."
+            yield _slip("syntax", message, line.content, "Remove the fence", Edit(line.content, ""))
     yield from _missing_punctuation(suspect)
     yield from _missing_quotes(lines, suspect)
     pair = _PAIR.fullmatch(stopped.text)
@@ -67,9 +70,16 @@ def _missing_punctuation(line: Line) -> Iterator[Problem]:
         span = line.span(dash, 1)
         yield _slip("syntax", "A list's '-' needs a space after it.", span, "Add the space", Edit(span, "- "))
     found = _NO_COLON.fullmatch(line.text)
-    if found and not _PAIR.fullmatch(line.text) and (found["key"] in ALL_KEYS or not found["rest"]):
+    if (
+        found
+        and not re.search(r":[ \t]", found["gap"])
+        and not _PAIR.fullmatch(line.text)
+        and (found["key"] in ALL_KEYS or not found["rest"])
+    ):
         key, gap = line.span(found, "key"), line.span(found, "gap")
         message = f"'{head(found['key'], 40)}' needs {'a colon and a space' if found['rest'] else 'a colon'}."
+        if odd := next((char for char in found["gap"] if char in ODD_SPACES), None):
+            message += f" U+{ord(odd):04X} only looks like a space."
         edit = Edit(gap, ": " if found["rest"] else ":")
         yield _slip("missing-colon", message, key, "Add the colon", edit)
 
@@ -90,13 +100,19 @@ def _missing_quotes(lines: Lines, line: Line, over_lines: bool = False) -> Itera
         return
     value = _COMMENT.split(value, 1)[0].rstrip() if last == line else value
     span, mended = Span(start, start + len(value)), quoted(one_line(value) if over_lines else value)
-    example = f"{key}: {head(mended, 120)}"
+    example = head(mended, 120)
     if not re.search(r":(?:\s|$)", value):
         code, message = "syntax", f"A value that starts with {value[:1]!r} needs quotes: {example}"
     elif key == "format":
-        code, message = "unquoted-colon", f"YAML reads a shape's ': ' as its own. Quote the shape: {example}"
+        code, message = (
+            "unquoted-colon",
+            f"YAML reads a shape's ': ' as its own. Put the shape in quotes: {example}",
+        )
     else:
-        code, message = "unquoted-colon", f"YAML reads this ':' as the end of a key. Use quotes: {example}"
+        code, message = (
+            "unquoted-colon",
+            f"YAML reads this ':' as the end of a key. Put the value in quotes: {example}",
+        )
     yield _slip(code, message, span, "Put the value in quotes", Edit(span, mended))
 
 

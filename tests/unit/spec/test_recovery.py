@@ -25,7 +25,11 @@ SLIPS = [
     ("The plan", "The\x0cplan", "syntax", "\x0c"),
     ("The plan", "The \ud83d", "syntax", "\ud83d"),
     ("- source", "-source", "syntax", "-"),
-    *(("strategy: llm", f"strategy{gap}llm", "missing-colon", "strategy") for gap in (" ", ":", " = ", "：")),
+    *(
+        ("strategy: llm", f"strategy{gap}llm", "missing-colon", "strategy")
+        for gap in (" ", ":", " = ", "：", ":\xa0")
+    ),
+    ("extracts:", "```yaml\nextracts:", "syntax", "```yaml"),
     ("  plan:", "  plan", "missing-colon", "plan"),
     ("  decisions:", "  decisions", "missing-colon", "decisions"),
     *(("    format: any", f"{' ' * n}format: any", "indentation", "format") for n in (2, 3, 5, 6)),
@@ -57,8 +61,8 @@ def test_the_two_common_slips_show_how_to_write_the_line():
     text = changed('"Task state:"', "Task state:", SHAPE, SHAPE[1:-1])
 
     assert [problem.message for problem in parse_spec(text).problems] == [
-        f"YAML reads a shape's ': ' as its own. Quote the shape: format: {SHAPE}",
-        "YAML reads this ':' as the end of a key. Use quotes: as: \"Task state:\"",
+        f"YAML reads a shape's ': ' as its own. Put the shape in quotes: {SHAPE}",
+        "YAML reads this ':' as the end of a key. Put the value in quotes: \"Task state:\"",
     ]
 
 
@@ -90,7 +94,6 @@ def test_an_odd_space_inside_a_block_of_text_is_text():
         ("    strategy: llm", "    what is this ]["),
         ("    strategy: llm", "    strategy: llm\n    match: { role: user"),
         ("- source: .pi/session-state/plan", "- ]source: .pi/session-state/plan"),
-        ("extracts:", "```yaml\nextracts:"),
         ("reassemble:", "---\nreassemble:"),
     ],
 )

@@ -1,0 +1,86 @@
+// What run_vscode.py does in the browser. Each step waits for its result on the screen.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+
+const require = createRequire(new URL("../../../editor-clients/vscode/", import.meta.url));
+const [executablePath, address, project, screenshot] = process.argv.slice(2);
+const spec = `${project}/.pi/compaction/feature.yaml`;
+
+const browser = await require("playwright-core").chromium.launch({
+  executablePath,
+  args: [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  ],
+});
+const page = await browser.newPage({ viewport: { width: 1000, height: 960 } });
+page.setDefaultTimeout(40_000);
+const { keyboard } = page;
+const shown = (selector, hasText) => page.locator(selector, { hasText }).first();
+const see = (selector, hasText) => shown(selector, hasText).waitFor();
+const gone = (selector) => shown(selector).waitFor({ state: "detached" });
+
+async function quickOpen(typed, row) {
+  await keyboard.press("Control+P");
+  await keyboard.type(typed);
+  await see(".quick-input-list .monaco-list-row", row);
+  await keyboard.press("Enter");
+}
+
+async function quickFix(line, title) {
+  await quickOpen(`:${line}:12`, `line ${line}`);
+  await see(".lightBulbWidget, .codicon-gutter-lightbulb-auto-fix");
+  await keyboard.press("Control+.");
+  await see(".action-widget .monaco-list-row.focused", title);
+  await keyboard.press("Enter");
+}
+
+try {
+  const payload = JSON.stringify([["openFile", `vscode-remote://${address}${spec}`]]);
+  await page.goto(`http://${address}/?${new URLSearchParams({ folder: project, payload })}`);
+  await see(".squiggly-error");
+  await see(".squiggly-warning");
+  await see(".view-line", /tokens.*growing/);
+  await see(".codelens-decoration a", "Use this spec");
+
+  await keyboard.press("Control+B");
+  await keyboard.press("Control+Shift+M");
+  await see(".markers-panel", "Did you mean 'overflow'?");
+  await shown(".view-line", /user.said/).click();
+  await keyboard.press("Control+End");
+  await keyboard.type("    - ", { delay: 50 });
+  await see(".suggest-widget .monaco-list-row", "source for file-awareness");
+  await page.screenshot({ path: screenshot });
+
+  await shown(".suggest-widget .monaco-list-row", "source for file-awareness").click();
+  await see(".view-line", /wrap:.file-awareness/);
+  await keyboard.press("Escape");
+  await quickFix(18, "Put the value in quotes");
+  await gone(".squiggly-error");
+  await quickFix(15, "Change to 'overflow'");
+  await gone(".squiggly-warning");
+
+  await keyboard.press("Control+Home");
+  await shown(".codelens-decoration a", "Use this spec").click();
+  await see(".notification-toast", "Compactions now use 'feature'");
+  assert.equal(readFileSync(`${project}/.pi/compaction/active`, "utf8"), "feature\n");
+  assert.match(readFileSync(spec, "utf8"), /\n {4}- source: \S+files.json\n {6}as: "File awareness:"\n/);
+  await shown(".codelens-decoration a", "Preview on the latest conversation").click();
+  await see(".view-line", /No.model.was.asked/);
+
+  await quickOpen("other.yaml", "other.yaml");
+  await see(".view-line", /a:.b:.c/);
+  await see(".markers-panel", "No problems");
+  console.log("VS Code: diagnostics, hints, completion, quick fixes and both lenses work.");
+} catch (error) {
+  await page.screenshot({ path: screenshot });
+  throw error;
+} finally {
+  await browser.close();
+}
