@@ -53,10 +53,11 @@ class _Growth:
 
 
 def capped(section: Section, limit: int, importance: Importance) -> Section:
-    """The section, with data whose JSON is within `limit` o200k tokens."""
-    whole = to_json(section.data)
+    """The section, with data that is within `limit` o200k tokens in its own rendering."""
+    rendered = to_json if section.render == "json" else section.view.markdown
+    whole = rendered(section.data)
     if len(whole) <= limit * MOST_CHARS_PER_TOKEN and count(whole) <= limit:
         return section
-    draft = Draft(Section(section.name, section.data, section.view), importance)
-    fill([draft], limit, lambda: to_json(draft.data()))
+    draft = Draft(Section(section.name, section.data, section.view, render=section.render), importance)
+    fill([draft], limit, lambda: rendered(draft.data()))
     return replace(section, data=draft.data(), left_out=section.left_out + draft.left_out, shortened=True)

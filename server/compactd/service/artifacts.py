@@ -15,7 +15,7 @@ from compactd.extract.match import Matches
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.service.scope import Scope
-from compactd.spec.model import Extract, Match, Source, Spec
+from compactd.spec.model import Extract, Match, Render, Source, Spec
 from compactd.store.artifacts import merged, read_artifact
 from compactd.text import Json, map_strings
 
@@ -55,9 +55,9 @@ class Material:
             data[-1] = {key: value for key, value in data[-1].items() if key != "current"}
         return Section(name, data, self.facts.extractors[name])
 
-    def artifact(self, name: str, extract: Extract) -> Section:
+    def artifact(self, name: str, extract: Extract, render: Render = "json") -> Section:
         """Its data is None for a model extract that has no value."""
-        section = replace(self._own(name, extract), priority=extract.priority)
+        section = replace(self._own(name, extract), priority=extract.priority, render=render)
         if extract.scope == "project":
             # The file may hold anything, so the extractor's own view cannot be trusted with it.
             section = replace(section, data=merged(self._on_disk(extract), section.data), view=View())

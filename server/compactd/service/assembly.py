@@ -62,7 +62,8 @@ def assemble(brief: Brief, material: Material) -> Assembly:
     if brief.shows_earlier_summary:
         sections = _earlier_summary(brief, material) + sections
     summary = fitted(Layout(sections, spec.reassemble.title, brief.notices, brief.footer), brief, material)
-    if brief.lacks_model and (stand_ins := _stand_ins(spec.extracts, material)):
+    # A summary that says nothing would erase the conversation.
+    if (brief.lacks_model or not sections) and (stand_ins := _stand_ins(spec.extracts, material)):
         summary.extend(stand_ins, material.meter.plain(brief.limit or default_budget()))
     text = summary.text()
     if brief.limit is not None and (tokens := material.meter(text)) > brief.limit:
@@ -82,6 +83,9 @@ def laid_out(
         if name in without or (source.source in owners and name not in artifacts):
             continue
         section = artifacts[name] if source.source in owners else material.file(source.source)
+        if section.shortened and source.render == "markdown":
+            # The cap holds more as a note than it did as JSON.
+            section = material.artifact(name, spec.extracts[name], "markdown")
         render = source.render if section.render == "json" else section.render
         if not is_blank(section.data):
             sections.append(replace(section, label=source.label, wrap=source.wrap, render=render))

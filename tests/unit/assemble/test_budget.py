@@ -155,3 +155,9 @@ def test_reported_usage_calibrates_the_margin(service):
     result = service.compact(messages)
 
     assert result["tokens"]["summary"] / count(result["summary"]) == pytest.approx(1.68, abs=0.02)
+
+
+def test_a_spec_that_finds_nothing_does_not_erase_the_conversation(service, workspace):
+    write_spec(workspace, {"tickets": mechanical(match={"pattern": "BUG-1"})})
+
+    assert "Please handle topic a next" in service.compact(pi.turn("a"))["summary"]
