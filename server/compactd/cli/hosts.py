@@ -1,5 +1,6 @@
 """`hook` and `install`."""
 
+import gc
 import json
 import sys
 from pathlib import Path
@@ -48,9 +49,13 @@ def hook(host: Annotated[str, typer.Argument(help="claude-code or codex.", show_
     except Exception as error:
         cause = str(error) if isinstance(error, InputError | StoreError) else repr(error)
         remark(f"compactd hook: {one_line(cause)}; nothing was added to the context")
+    # Python collects once more as it exits, unless there is nothing left to look at.
+    gc.freeze()
 
 
 def _run_hook(name: str) -> None:
+    # The host waits for this short process, which makes no cycles worth collecting.
+    gc.disable()
     from compactd.hosts.hook import added_context, read_event, reply
     from compactd.hosts.hooked import HOOKED_HOSTS
 
@@ -60,13 +65,10 @@ def _run_hook(name: str) -> None:
     if not (event := read_event(HOOKED_HOSTS[name], given)):
         return
     import asyncio
-    import gc
 
     from compactd.api.params import Options
     from compactd.service import Service
 
-    # The host waits for this short process, which makes no cycles worth collecting.
-    gc.disable()
     service, warnings = Service(event.workspace, Options(recall_hint=event.recall_hint)), Warnings()
     print(json.dumps(reply(asyncio.run(added_context(event, service.call, warnings)))))
     for warning in warnings:
