@@ -23,6 +23,9 @@ pytestmark = pytest.mark.filterwarnings("error::pytest_lsp.LspSpecificationWarni
 class Editor:
     def __init__(self, client):
         self.client = client
+        self.requests = asyncio.Queue()
+        for method in (types.CLIENT_REGISTER_CAPABILITY, types.WORKSPACE_INLAY_HINT_REFRESH):
+            client.feature(method)(lambda params, method=method: self.requests.put_nowait((method, params)))
 
     async def open(self, file):
         self.document = types.TextDocumentIdentifier(file.as_uri())
@@ -59,11 +62,11 @@ class Editor:
 async def editor(home):
     """With no root at all: a spec's own path says where its workspace is."""
     client = pytest_lsp.make_test_lsp_client()
-    client.feature(types.CLIENT_REGISTER_CAPABILITY)(lambda params: None)
     await client.start_io(*COMMAND, "serve", cwd=home)
-    await client.initialize_session(
-        types.InitializeParams(pytest_lsp.client_capabilities("visual-studio-code"))
-    )
+    capabilities = pytest_lsp.client_capabilities("visual-studio-code")
+    # pytest-lsp's record of VS Code is from before inlay hints.
+    capabilities.workspace.inlay_hint = types.InlayHintWorkspaceClientCapabilities(refresh_support=True)
+    await client.initialize_session(types.InitializeParams(capabilities))
     yield Editor(client)
     await client.shutdown_session()
     await client.stop()
@@ -163,6 +166,19 @@ async def test_hints_follow_compactions_in_another_process(editor, workspace, se
     assert hint.position == types.Position(6, 16)
     assert hint.label.startswith(f"{last} tokens ↑")
     assert hint.label.endswith("growing")
+
+
+async def test_the_editor_is_asked_to_watch_the_stats_and_then_to_refresh_its_hints(editor, workspace):
+    await editor.open(write_spec(workspace))
+    _, registered = await asyncio.wait_for(editor.requests.get(), PATIENCE)
+    (watcher,) = registered.registrations[0].register_options["watchers"]
+    stats = workspace / watcher["globPattern"].removeprefix("**/")
+
+    event = types.FileEvent(stats.as_uri(), types.FileChangeType.Changed)
+    editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
+
+    assert stats == workspace / ".pi/session-state/compaction-stats.jsonl"
+    assert (await asyncio.wait_for(editor.requests.get(), PATIENCE))[0] == "workspace/inlayHint/refresh"
 
 
 async def test_use_this_spec_chooses_it_in_the_specs_own_folder(editor, workspace):

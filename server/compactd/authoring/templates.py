@@ -4,7 +4,6 @@ import re
 
 from compactd.spec.document import Document
 from compactd.spec.problem import Location
-from compactd.spec.resolve import BUILT_IN, bundled_spec
 from compactd.spec.scalars import quoted, written
 from compactd.workspace import STATE_DIR
 
@@ -79,6 +78,9 @@ def source_for(extract: Location, path: str) -> str:
 
 def usual_value(name: str, key: str) -> str:
     """What a required key of the extract `name` most likely says, as YAML."""
+    # The settings come with it, and the editor's start need not wait for them.
+    from compactd.spec.resolve import BUILT_IN, bundled_spec
+
     built_in = bundled_spec(BUILT_IN).spec.extracts.get(name)
     if built_in and built_in.strategy == "mechanical":
         return written(getattr(built_in, key))

@@ -16,8 +16,6 @@ from pygls.uris import to_fs_path
 
 from compactd import __version__
 from compactd.api.base import validated
-from compactd.api.methods import TO_SERVER
-from compactd.api.params import Options
 from compactd.errors import InputError, StoreError
 from compactd.rpc.documents import OpenSpecs
 from compactd.rpc.hints import StatsWatch, add_hints
@@ -28,9 +26,24 @@ from compactd.text import Json
 from compactd.transcript.loose import as_mapping
 
 if TYPE_CHECKING:
+    from compactd.api.params import Options
     from compactd.service import Service
 
 _log = logging.getLogger("compactd")
+
+
+class _WithOwnMethods(Protocol):
+    """Adds each of compactd's methods when it is first called, so that an editor loads none of the models."""
+
+    _server: "Server"
+
+    def _get_handler(self, feature_name: str) -> Callable[..., Json]:
+        if feature_name not in types.METHOD_TO_TYPES and feature_name not in self.fm.features:
+            from compactd.api.methods import TO_SERVER
+
+            if feature_name in TO_SERVER:
+                _add_method(self._server, feature_name)
+        return super()._get_handler(feature_name)
 
 
 class Server(LanguageServer):
@@ -42,10 +55,11 @@ class Server(LanguageServer):
             "compactd",
             __version__,
             types.TextDocumentSyncKind.Full,
-            protocol_cls=Protocol,
+            protocol_cls=_WithOwnMethods,
             converter_factory=converters.get_converter,
         )
-        self.root, self.options = Path.cwd(), Options()
+        self.root = Path.cwd()
+        self.options: Options | None = None
         self.client_name = ""
         self.specs, self.stats_watch = OpenSpecs(self), StatsWatch(self)
 
@@ -81,18 +95,17 @@ def create_server() -> Server:
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
-        with refusals():
-            server.options = validated(
-                Options, params.initialization_options or None, "initializationOptions"
-            )
+        if given := params.initialization_options:
+            from compactd.api.params import Options
+
+            with refusals():
+                server.options = validated(Options, given, "initializationOptions")
         folders = [params.root_uri, *(folder.uri for folder in params.workspace_folders or ())]
         path = next((to_fs_path(uri) for uri in folders if uri), params.root_path)
         server.root = Path(path) if path else server.root
         server.client_name = params.client_info.name if params.client_info else ""
         server.protocol.is_initialized = True
 
-    for method in TO_SERVER:
-        _add_method(server, method)
     add_language_features(server)
     add_lenses(server)
     add_hints(server)
