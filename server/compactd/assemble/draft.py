@@ -28,6 +28,7 @@ class Draft:
         self._taken: dict[EntryPath, list[tuple[Json, int]]] = {}
         self._groups: set[EntryPath] = set()
         self._misses = 0
+        self._text: str | None = None
 
     @property
     def is_empty(self) -> bool:
@@ -51,12 +52,13 @@ class Draft:
             if len(line) <= (room + paid) * MOST_CHARS_PER_TOKEN and (cost := count(line)) - paid <= room:
                 self._taken.setdefault(step.path, []).append((step.value, cost))
                 self._groups.add(step.path[:-1])
-                self._misses = 0
+                self._misses, self._text = 0, None
                 return step.path, cost - paid
             self._misses += 1
         return None
 
     def undo(self, path: EntryPath) -> None:
+        self._text = None
         self._taken[path].pop()
         if not self._taken[path]:
             del self._taken[path]
@@ -66,7 +68,9 @@ class Draft:
         return _selected(self.section.data, chosen)
 
     def text(self, tags: frozenset[str]) -> str:
-        return self.section.text(self.data(), self.left_out, tags)
+        if self._text is None:
+            self._text = self.section.text(self.data(), self.left_out, tags)
+        return self._text
 
     def _line(self, step: Step) -> str:
         if self.section.render == "json":

@@ -3,6 +3,7 @@
 import binascii
 import functools
 import math
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +22,10 @@ _VOCABULARY = Path(__file__).with_name("vocabulary")
 # tiktoken is quadratic in, and finally panics on, very long runs without a break.
 _SLICE_CHARS = 16_000
 _CACHED_CHARS = 4_000
-_SAMPLES, _SAMPLE_CHARS = 96, 160
+_OPENING_BYTES = 1_000
+# No token spans this place, so the counts of the pieces add up exactly.
+_ENTRY_START = re.compile(r"(?<=\n)(?=[-\[#<])")
+_SAMPLES, _SAMPLE_CHARS = 64, 160
 _loading = threading.Lock()
 
 
@@ -38,6 +42,8 @@ def _load() -> "Encoding":
 def _count(text: str) -> int:
     with _loading:
         encode = _load().encode_ordinary
+    if len(text) <= _SLICE_CHARS:
+        return len(encode(text))
     return sum(len(encode(text[start : start + _SLICE_CHARS])) for start in range(0, len(text), _SLICE_CHARS))
 
 
@@ -49,11 +55,15 @@ def count(text: str) -> int:
     """o200k_base tokens, with no margin."""
     if len(text) <= _CACHED_CHARS:
         return _count_short(text)
-    return _count_long(text) if len(text) <= 20 * _CACHED_CHARS else _count(text)
+    if len(text) > 20 * _CACHED_CHARS:
+        return _count(text)
+    # A summary is counted whole, section by section, and again at the next compaction.
+    pieces = _ENTRY_START.split(text)
+    return sum(_count_short(piece) if len(piece) <= _CACHED_CHARS else _count_long(piece) for piece in pieces)
 
 
 def estimate(texts: Sequence[str]) -> int:
-    """As `count`, in bounded time: past some 15,000 characters, evenly spaced samples stand for the rest."""
+    """As `count`, in bounded time: past some 10,000 characters, evenly spaced samples stand for the rest."""
     total = sum(map(len, texts))
     if total <= _SAMPLES * _SAMPLE_CHARS:
         return sum(map(count, texts))
@@ -68,10 +78,10 @@ def estimate(texts: Sequence[str]) -> int:
     return round(total * _count(sample) / len(sample))
 
 
-def extrapolated(text: str) -> int:
-    """As `count`, judged by the start. Unlike `estimate`, it cannot fall when the text grows."""
-    start = text[:_CACHED_CHARS]
-    return round(count(start) * len(text) / max(len(start), 1))
+def extrapolated(content: bytes) -> int:
+    """As `count`, judged by the start. Unlike `estimate`, it cannot fall when text is appended."""
+    start = content[:_OPENING_BYTES]
+    return round(count(start.decode(errors="ignore")) * len(content) / max(len(start), 1))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ _WORD_BYTES = bytes(
 _COMPOUND = re.compile(rb"[a-z][A-Z]|[A-Za-z0-9]_[A-Za-z]")
 # Hashes and keys; and the names of tests, which are sentences that nothing refers to.
 _UNHELPFUL = re.compile(rb"\d+\D+\d+\D+\d|^\d|^Test[A-Z]|^test_|^REDACTED")
-_PART = re.compile(rb"(\.?)(\w+)(\(?)")
 _DEFINITION = re.compile(
     r"\n(?:[ \t]{0,8}+(?:(?:export|default|pub(?:\(\w+\))?|async|abstract|public|private|static) ){0,3}+"
     r"(?:(?:def|class|function|func(?: \([^)\n]{0,60}\))?|fn|interface|struct|enum|trait|type) "
@@ -34,24 +33,19 @@ class Name(NamedTuple):
     is_interface: bool
 
 
-def compound_names(text: str) -> set[Name]:
+def compound_names(text: str) -> list[Name]:
     """The camelCase and snake_case words of `text`. Other words cannot be told from prose."""
-    words = set(text.encode(errors="replace").replace(b"\\n", b" ").translate(_WORD_BYTES).split())
-    return set().union(*filter(None, map(_names_in, words)))
+    spaced = text.encode(errors="replace").replace(b"\\n", b" ").translate(_WORD_BYTES)
+    words = set(spaced.replace(b".", b" .").replace(b"(", b"( ").split())
+    return list(filter(None, map(_as_name, words)))
 
 
 @functools.lru_cache(maxsize=65_536)
-def _names_in(word: bytes) -> tuple[Name, ...]:
-    if len(word) > 200 or not _COMPOUND.search(word):
-        return ()
-    return tuple(
-        Name(name.decode(), bool(dot or bracket or name[:1].isupper()))
-        for dot, name, bracket in _PART.findall(word)
-        if 5 <= len(name) <= 60
-        and _COMPOUND.search(name)
-        and not _UNHELPFUL.search(name)
-        and name not in _STANDARD
-    )
+def _as_name(word: bytes) -> Name | None:
+    name = word.strip(b".(")
+    if not 5 <= len(name) <= 60 or not _COMPOUND.search(name) or _UNHELPFUL.search(name) or name in _STANDARD:
+        return None
+    return Name(name.decode(), name != word or name[:1].isupper())
 
 
 def defined_names(code: str) -> list[str]:

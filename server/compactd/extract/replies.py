@@ -1,6 +1,9 @@
 """The assistant's closing answer to each request, and where the work stood at the cut."""
 
+import functools
+from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from compactd.assemble.view import EntryPath, Step, Tier, indented, ladder
 from compactd.extract.base import Event, Extractor
@@ -11,15 +14,28 @@ from compactd.text import Json, head, head_and_tail, one_line
 from compactd.transcript.model import Kind, Role
 
 _LONGEST_CHARS = 5_000
+_KEPT = 100
 _TRAIL = 8
 _RECENT = 4
+
+
+@dataclass
+class _Closed:
+    event: Event
+    finished: bool
+
+    @functools.cached_property
+    def entry(self) -> Json:
+        ref, status = self.event.message.ref, "answered" if self.finished else "interrupted"
+        text = head_and_tail(redact(self.event.message.text).strip(), _LONGEST_CHARS, ref)
+        return {"turn": self.event.turn, "status": status, "text": text, "ref": ref}
 
 
 class Replies(Extractor):
     roles = (Role.USER, Role.ASSISTANT, Role.TOOL)
 
     def __init__(self) -> None:
-        self._closed: list[Json] = []
+        self._closed: deque[_Closed] = deque(maxlen=_KEPT)
         # Of the turn under way: its answers, what it last said in passing, and its events since an answer.
         self._answer: Event | None = None
         self._remark: Event | None = None
@@ -29,7 +45,7 @@ class Replies(Extractor):
         message = event.message
         if message.role is Role.USER:
             if last := self._answer or self._remark:
-                self._closed.append(_entry(last, finished=last is self._answer))
+                self._closed.append(_Closed(last, last is self._answer))
             self._answer, self._remark, self._trail = None, None, ()
         elif message.role is Role.TOOL:
             # The plan shows what a todo call did.
@@ -41,7 +57,9 @@ class Replies(Extractor):
             self._answer, self._trail = event, ()
 
     def data(self) -> Json:
-        entries = self._closed + ([_entry(self._answer, finished=True)] if self._answer else [])
+        entries = [closed.entry for closed in self._closed]
+        if self._answer:
+            entries.append(_Closed(self._answer, finished=True).entry)
         if self._trail:
             events = [*self._trail] if self._remark in (None, *self._trail) else [self._remark, *self._trail]
             last = self._trail[-1]
@@ -73,12 +91,6 @@ class Replies(Extractor):
     def line(self, path: EntryPath, value: Json) -> str:
         lead = {"answered": "To", "interrupted": "Interrupted in", "in progress": "Last steps so far in"}
         return f"- {lead[value['status']]} [{value['turn']}]: {indented(value['text'])}"
-
-
-def _entry(event: Event, *, finished: bool) -> Json:
-    ref = event.message.ref
-    text = head_and_tail(redact(event.message.text).strip(), _LONGEST_CHARS, ref)
-    return {"turn": event.turn, "status": "answered" if finished else "interrupted", "text": text, "ref": ref}
 
 
 def _describe(event: Event) -> str:

@@ -5,7 +5,6 @@ import heapq
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -25,15 +24,16 @@ _KEPT = 320
 _ESSENTIAL, _USEFUL = 80, 220
 
 
-class _Way(Enum):
-    """How a name was met: what that adds to its weight, and how much of the latest such text counts.
+class _Way(NamedTuple):
+    """How a name was met."""
 
-    Older text would weigh too little to matter, and leaving it unread bounds the work.
-    """
+    weight: float
+    # How much of the latest such text counts. Older text would weigh too little to be worth reading.
+    chars: int
 
-    READ = 0.2, 250_000
-    MENTIONED = 1.0, 60_000
-    WRITTEN = 1.0, 300_000
+
+# In rising order of what they say about a name's file.
+_WAYS = _READ, _MENTIONED, _WRITTEN = _Way(0.2, 140_000), _Way(1.0, 20_000), _Way(1.0, 80_000)
 
 
 class _Names(NamedTuple):
@@ -41,7 +41,7 @@ class _Names(NamedTuple):
     defined: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Sighting:
     # Empty for text that is no source file's.
     path: str
@@ -69,8 +69,8 @@ class Symbols(Extractor):
     separator = ","
 
     def __init__(self) -> None:
-        self._sightings: dict[_Way, deque[_Sighting]] = {way: deque() for way in _Way}
-        self._chars = dict.fromkeys(_Way, 0)
+        self._sightings: dict[_Way, deque[_Sighting]] = {way: deque() for way in _WAYS}
+        self._chars = dict.fromkeys(_WAYS, 0)
         # Worked out by `data`, for `steps` and `markdown`.
         self._weights: dict[str, float] = {}
         self._defined_in: dict[str, str] = {}
@@ -83,20 +83,20 @@ class Symbols(Extractor):
     def see(self, event: Event) -> None:
         call, text = event.call, event.message.text
         if event.message.role is Role.ASSISTANT:
-            self._add(_Way.MENTIONED, "", text, event)
+            self._add(_MENTIONED, "", text, event)
         if not call or event.failed:
             return
         for path, _, new in call.changes:
-            self._add(_Way.WRITTEN, "" if path.endswith(_PROSE) else path, new, event)
+            self._add(_WRITTEN, "" if path.endswith(_PROSE) else path, new, event)
         if not call.changes and call.kind in (Kind.SHELL, Kind.SEARCH):
-            self._add(_Way.MENTIONED, "", call.target, event)
+            self._add(_MENTIONED, "", call.target, event)
         if len(call.reads) == 1 and not call.reads[0].endswith(_PROSE):
-            self._add(_Way.READ, call.reads[0], text, event)
+            self._add(_READ, call.reads[0], text, event)
 
     def _add(self, way: _Way, path: str, text: str, event: Event) -> None:
         if not text or "/.env" in f"/{path}":
             return
-        (weight, most_chars), sightings = way.value, self._sightings[way]
+        (weight, most_chars), sightings = way, self._sightings[way]
         # Later sightings count for more, at a rate that slows as the conversation grows.
         sightings.append(_Sighting(path, text[:LONGEST_TEXT], weight * (event.position + 100) ** 2))
         chars = self._chars[way] + len(sightings[-1].text)

@@ -50,7 +50,7 @@ def serve() -> NoReturn:
     protocol = create_server().protocol
     # A transcript is a million objects with no cycles, which the collector would walk again and again.
     gc.freeze()
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     code = asyncio.new_event_loop().run_until_complete(_run(protocol, output))
     sys.stderr.flush()
     # Threads may be blocked on stdin, or busy with work that nobody awaits.

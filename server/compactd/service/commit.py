@@ -64,7 +64,7 @@ def _checkpoint(done: Finished) -> Checkpoint:
     parent = lineage[-1].id if lineage else None
     identity = result.session_id, parent, done.segment.id, result.spec.name, result.summary, done.notes.values
     return Checkpoint(
-        id=digest(encode(identity).encode())[:20],
+        id=digest(encode(identity))[:20],
         session=result.session_id,
         parent=parent,
         segment=done.segment.id,
@@ -105,7 +105,7 @@ def _stats_line(done: Finished, checkpoint: Checkpoint) -> stats.Line:
         content = file_content(data)
         artifacts[report.name] = {
             "path": done.spec.extracts[report.name].persist,
-            "tokens": meter.scaled(extrapolated(content.decode())),
+            "tokens": meter.scaled(extrapolated(content)),
             "sizeBytes": len(content),
             "strategy": report.strategy,
             "entries": entry_count(data),

@@ -125,11 +125,11 @@ class Archive:
     def _insert(self, db: sqlite3.Connection, commit: Commit) -> bool:
         checkpoint = commit.checkpoint
         write_segment(db, commit.segment)
-        artifacts = zlib.compress(encode(commit.artifacts).encode(), 1)
+        artifacts = zlib.compress(encode(commit.artifacts), 1)
         row = checkpoint.id, checkpoint.session, checkpoint.parent, checkpoint.segment
         added = db.execute(
             "INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)",
-            (*row, encode(vars(checkpoint)), artifacts),
+            (*row, encode(vars(checkpoint)).decode(), artifacts),
         )
         touch_session(db, checkpoint.session, commit.transcript)
         if commit.moves_head:

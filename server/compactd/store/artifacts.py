@@ -11,13 +11,13 @@ from compactd.errors import InputError, StoreError, Warnings
 from compactd.redaction import redact
 from compactd.store.database import Database
 from compactd.store.files import make_state_dir, naming, write_atomically
-from compactd.store.model import Artifact, digest
-from compactd.text import Json, map_strings, to_json, well_formed
+from compactd.store.model import Artifact, digest, encode
+from compactd.text import Json, map_strings
 from compactd.workspace import STATE_DIR, Workspace, normalise, path_fault
 
 
 def file_content(data: Json) -> bytes:
-    return well_formed(to_json(data) + "\n").encode()
+    return encode(data) + b"\n"
 
 
 def read_artifact(workspace: Workspace, path: str) -> Json:
@@ -81,7 +81,8 @@ def _write(database: Database, db: sqlite3.Connection | None, artifact: Artifact
     path, content = normalise(artifact.path), file_content(artifact.data)
     target = database.workspace.writable_path(path)
     if path.startswith(f"{STATE_DIR}/"):
-        make_state_dir(database.workspace)
+        if db is None:
+            make_state_dir(database.workspace)
         write_atomically(target, content, 0o600)
         return
     if db is None:

@@ -13,6 +13,7 @@ from compactd.workspace import DATABASE_FILE, Workspace
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"cmpd")
 _BUSY_SECONDS = 5.0
+_PAGE_BYTES = 16_384
 
 # Derived from the segments on the first search, and safe to empty.
 INDEX_TABLES = (
@@ -53,8 +54,8 @@ class Database:
     def reading(self) -> Iterator[sqlite3.Connection]:
         """A store that does not exist yet reads as an empty one, and is not created."""
         with _faults():
-            if self.path.exists():
-                with closing(self._connect()) as connection:
+            if (path := self.path).exists():
+                with closing(_connect(path)) as connection:
                     connection.execute("BEGIN")
                     if _has_tables(connection):
                         yield connection
@@ -67,10 +68,12 @@ class Database:
         """One transaction, which holds the write lock from its start."""
         with _faults():
             make_state_dir(self.workspace)
-            if not self.path.exists():
+            if not (path := self.path).exists():
                 # Only when new: closing any descriptor of a file drops the process's locks on it.
-                os.close(os.open(self.path, os.O_CREAT, 0o600))
-            with closing(self._connect()) as connection:
+                os.close(os.open(path, os.O_CREAT, 0o600))
+            with closing(_connect(path)) as connection:
+                # It has an effect only on a new file. Segments are large, and are written a page at a time.
+                connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
                 connection.execute("BEGIN IMMEDIATE")
                 if not _has_tables(connection):
                     for statement in _TABLES:
@@ -81,17 +84,18 @@ class Database:
                 connection.execute("COMMIT")
 
     def shrink(self) -> None:
-        with _faults(), closing(self._connect()) as connection:
+        with _faults(), closing(_connect(self.path)) as connection:
             connection.execute("VACUUM")
 
-    def _connect(self) -> sqlite3.Connection:
-        if not self.path.is_file():
-            raise StoreError(f"{DATABASE_FILE}: not a regular file")
-        uri = f"{self.path.as_uri()}?mode=rw"
-        connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
-        # The file may have come with a cloned repository.
-        connection.execute("PRAGMA trusted_schema = OFF")
-        return connection
+
+def _connect(path: Path) -> sqlite3.Connection:
+    if not path.is_file():
+        raise StoreError(f"{DATABASE_FILE}: not a regular file")
+    uri = f"{path.as_uri()}?mode=rw"
+    connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+    # The file may have come with a cloned repository.
+    connection.execute("PRAGMA trusted_schema = OFF")
+    return connection
 
 
 def scratch(tables: tuple[str, ...]) -> sqlite3.Connection:

@@ -7,13 +7,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import pydantic_core
+
 from compactd.text import Json
 from compactd.transcript.identity import fingerprint, ref_for
 from compactd.transcript.load import restore
 from compactd.transcript.model import Message, Record, Role
 
-# ASCII, so that half a surrogate pair is stored as it came.
-encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+def encode(value: Json) -> bytes:
+    try:
+        # Three times as quick as the standard encoder, but it refuses half a surrogate pair and deep nesting.
+        return pydantic_core.to_json(value)
+    except ValueError:
+        return json.dumps(value, separators=(",", ":")).encode()
 
 
 def digest(content: bytes) -> str:
@@ -31,15 +38,14 @@ class Segment:
 
     @functools.cached_property
     def content(self) -> bytes:
-        return encode(
-            {
-                "format": self.format,
-                "inherited": self.inherited,
-                "keys": [record.key for record in self.records],
-                "raws": [record.raw for record in self.records],
-                "stubbed": {n: r.stubbed for n, r in enumerate(self.records) if r.stubbed is not None},
-            }
-        ).encode()
+        stored = {
+            "format": self.format,
+            "inherited": self.inherited,
+            "keys": [record.key for record in self.records],
+            "raws": [record.raw for record in self.records],
+            "stubbed": {n: r.stubbed for n, r in enumerate(self.records) if r.stubbed is not None},
+        }
+        return encode(stored)
 
     @functools.cached_property
     def id(self) -> str:

@@ -1,8 +1,11 @@
 """A transcript file as a list of JSON values, whatever host wrote it."""
 
 import codecs
+import io
 import re
 from pathlib import Path
+
+import pydantic_core
 
 from compactd import limits
 from compactd.errors import InputError, Warnings
@@ -23,13 +26,18 @@ def read_entries(path: Path, warnings: Warnings) -> list[Json]:
     content = limits.read_bounded(path, limits.TRANSCRIPT_BYTES)
     if b"\0" in content[:4]:
         raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8")
-    opening = content.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0].strip()
+    opening = _first_line(content)
     entries: list[Json] = []
     if not _DOCUMENT.match(opening):
         entries = _read_lines(path, content.split(b"\n"), warnings)
     if not entries and (opening.startswith(b"{") or _DOCUMENT.match(opening)):
         entries = _read_values(path, content.decode("utf-8-sig", errors="replace"))
     return _unwrapped(entries[0]) if len(entries) == 1 else entries
+
+
+def _first_line(content: bytes) -> bytes:
+    lines = (line.removeprefix(codecs.BOM_UTF8).strip() for line in io.BytesIO(content))
+    return next(filter(None, lines), b"")
 
 
 def _read_values(path: Path, text: str) -> list[Json]:
@@ -55,6 +63,14 @@ def _unwrapped(document: Json) -> list[Json]:
     return [{"info": info}, *messages] if "id" in info else messages
 
 
+def _parse_line(line: bytes) -> Json:
+    try:
+        # Twice as quick as the standard parser, but it refuses half a surrogate pair, which Pi writes.
+        return pydantic_core.from_json(line, allow_inf_nan=False, cache_strings="keys")
+    except ValueError:
+        return JSON_DECODER.decode(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+
+
 def _read_lines(path: Path, lines: list[bytes], warnings: Warnings) -> list[Json]:
     known = _last_lines.get(path) or {}
     parsed: dict[bytes, Json] = {}
@@ -63,9 +79,7 @@ def _read_lines(path: Path, lines: list[bytes], warnings: Warnings) -> list[Json
         if not line or line.isspace():
             continue
         try:
-            entry = known.get(line) or JSON_DECODER.decode(
-                line.removeprefix(codecs.BOM_UTF8).decode(errors="replace")
-            )
+            entry = known.get(line) or _parse_line(line)
             if not isinstance(entry, dict):
                 raise ValueError("not an object")
             entries.append(entry)

@@ -8,6 +8,7 @@ from compactd.transcript.model import Record
 
 # Decimal, because the tokenizer packs three digits into a token and fewer hex digits.
 _REF_DIGITS = 9
+_REFS = 10**_REF_DIGITS
 REF = re.compile(rf"m\d{{{_REF_DIGITS}}}")
 
 _canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
@@ -21,16 +22,18 @@ def fingerprint(text: str) -> int:
 def content_key(record: Record) -> int:
     pieces: list[str] = []
     for message in record.messages:
-        pieces += (f"{message.role} {message.timestamp} {message.call_id} {message.failed}", message.text)
+        pieces += (message.role, f"{message.timestamp} {message.call_id} {message.failed}", message.text)
         for call in message.calls:
-            pieces += (call.id, call.name, _canonical(call.arguments))
-    if not pieces or any(message.images for message in record.messages):
-        pieces.append(_canonical(record.raw))
-    return fingerprint("\0".join(pieces))
+            pieces += (call.id, call.name)
+            for name, value in sorted(call.arguments.items()):
+                pieces += (name, value if isinstance(value, str) else _canonical(value))
+        if message.images:
+            pieces.append(_canonical(record.raw))
+    return fingerprint("\0".join(pieces) or _canonical(record.raw))
 
 
 def ref_for(key: int, part: int = 0) -> str:
-    return f"m{(key + part) % 10**_REF_DIGITS:0{_REF_DIGITS}}"
+    return "m" + str((key + part) % _REFS).zfill(_REF_DIGITS)
 
 
 def identify(record: Record, key: int) -> None:

@@ -16,6 +16,9 @@ class Role(StrEnum):
     SYSTEM = "system"  # The prompt and tool list, which no compaction removes.
 
 
+_FRAME_ROLES = (Role.SYSTEM, Role.SUMMARY)
+
+
 class Kind(StrEnum):
     READ = "read"
     WRITE = "write"
@@ -119,7 +122,10 @@ class Record:
     @property
     def is_frame(self) -> bool:
         """Whether hosts send it again with every request, as they do a system prompt or a summary."""
-        return bool(self.messages) and all(m.role in (Role.SYSTEM, Role.SUMMARY) for m in self.messages)
+        for message in self.messages:
+            if message.role not in _FRAME_ROLES:
+                return False
+        return bool(self.messages)
 
     def has(self, role: Role) -> bool:
         return any(message.role is role for message in self.messages)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compactd.assemble.tokens import count
+from compactd.assemble.tokens import _load, count
 from compactd.spec.resolve import bundled_files
 from support import pi
 from support.direct import codes
@@ -161,3 +161,14 @@ def test_a_spec_that_finds_nothing_does_not_erase_the_conversation(service, work
     write_spec(workspace, {"tickets": mechanical(match={"pattern": "BUG-1"})})
 
     assert "Please handle topic a next" in service.compact(pi.turn("a"))["summary"]
+
+
+@given(
+    st.lists(
+        st.sampled_from(["\n", "\n\n", "- ", "[1]", "#", "<a>", "/", ". ", "  ", "word", "한"]), min_size=9
+    )
+)
+def test_counting_a_long_text_in_pieces_is_exact(pieces):
+    text = "".join(pieces) * 500
+
+    assert count(text[:9_000]) == len(_load().encode_ordinary(text[:9_000]))

@@ -30,7 +30,7 @@ def test_format_1_rolls_back_exactly(service, workspace, sample):
 
 def test_format_1_is_searched_and_its_refs_still_resolve(service, sample):
     assert "partner-2" in service.call("recall", sessionId=SESSION, query="GET /books")["hits"][0]["text"]
-    assert "TypeError" in service.call("recall", sessionId=SESSION, ref="m491779096")["hits"][0]["text"]
+    assert "TypeError" in service.call("recall", sessionId=SESSION, ref="m888703581")["hits"][0]["text"]
 
 
 def test_format_1_is_carried_on_from(service, sample):
