@@ -9,7 +9,7 @@ from support import pi
 from support.rpc import Server
 from support.timing import copies, corpus_or_exit, empty_workspace, pi_messages, seconds
 
-RUNS = 7
+RUNS = 11
 ALL = {"keepRecentTokens": 0, "skipLlm": True}
 
 

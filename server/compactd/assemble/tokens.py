@@ -2,6 +2,7 @@
 
 import binascii
 import functools
+import itertools
 import math
 import re
 import threading
@@ -34,7 +35,8 @@ def _load() -> "Encoding":
     from tiktoken import Encoding
 
     fields = (_VOCABULARY / "o200k_base.tiktoken").read_bytes().split()
-    ranks = dict(zip(map(binascii.a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
+    # Each line is a token and its rank, which is the line's number.
+    ranks = dict(zip(map(binascii.a2b_base64, fields[::2]), itertools.count()))
     pattern = (_VOCABULARY / "o200k_base.pattern").read_text(encoding="utf-8")
     return Encoding("o200k_base", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
 

@@ -77,12 +77,15 @@ class ErrorObservations(Extractor):
     def open_refs(self) -> set[str]:
         return {failure.event.message.ref for failure in self._open.values()}
 
+    def _is_stale(self, failure: _Failure) -> bool:
+        return self._position - failure.event.position > _FRESH_MESSAGES
+
     def steps(self, data: Json, importance: Importance) -> Iterator[Step]:
         failures = {f.event.message.ref: f for f in (*self._open.values(), *self._resolved.values())}
         for index, entry in enumerate(data):
             failure = failures[entry["ref"]]
             worth = importance(index, len(data), entry["command"]) - failure.minor
-            stale = self._position - failure.event.position > _FRESH_MESSAGES
+            stale = self._is_stale(failure)
             if entry["status"] == "open":
                 tier = Tier(stale + (stale and failure.minor))
             else:
@@ -93,6 +96,9 @@ class ErrorObservations(Extractor):
 
     def line(self, path: EntryPath, value: Json) -> str:
         state = "Open" if value["status"] == "open" else "Resolved later"
+        # The agent got round it long ago. Called open, it would read as work to do.
+        if any(f.minor and self._is_stale(f) and f.entry["ref"] == value["ref"] for f in self._open.values()):
+            state = "Old slip, not retried"
         times = f", {value['attempts']} times" if value["attempts"] > 1 else ""
         lines = "".join(f"\n    {line}" for line in value["lines"])
         place = f"in [{value['turn']}], {value['ref']}"

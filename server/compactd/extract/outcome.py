@@ -27,6 +27,8 @@ _FAILURE_REPORT = re.compile(
     r"|make.{0,20}: \*\*\* )|: error TS\d+|\b[1-9]\d{0,5} (?:failed|failing)\b|^(?:#|ℹ) fail [1-9]",
     re.M,
 )
+# Each report has one of these, which are far quicker to look for.
+_FAILURE_WORDS = ("FAIL", "fail", "error", "ERR!", "Traceback", "***")
 _ALL_PASSED = re.compile(r"\b0 fail(?:ed|ures|ing)?\b|^(?:#|ℹ) fail 0", re.M)
 _CAUSE = re.compile(
     r"error|exception|panic|fatal|\bfail|assert|expected|denied|refused|not found|no such|cannot|can't"
@@ -80,6 +82,8 @@ def has_failed(call: Call | None, result: Message) -> bool:
 
 def _reports_failure(result: Message) -> bool:
     tail = without_colours(result.text[-_TAIL_CHARS:])
+    if not any(word in tail for word in _FAILURE_WORDS):
+        return False
     reports = [report.end() for report in _FAILURE_REPORT.finditer(tail)]
     # A passing test may log an error. The runner's own count comes last.
     return bool(reports) and not _ALL_PASSED.search(tail, reports[-1])

@@ -17,7 +17,6 @@ _DONE_MARK = re.compile(r"\[DONE:(\d{1,3})\]", re.I)
 _PLAN_NAME = re.compile(
     r"(?:(?:^|[/_.-])(?:plans?|todos?|tasks|roadmap)(?:[_.-][^/]*)?|(?:^|/)plans/[^/]+)\.(?:md|txt)$", re.I
 )
-_SKILL_FILE = re.compile(r"([^/]+)/SKILL\.md$")
 _CREATED_ID = re.compile(r"#(\w+)")
 _MARKS = {"done": "x", "in_progress": ">", "cancelled": "-", "pending": " "}
 _STATUSES = {mark: status for status, mark in _MARKS.items()} | {"X": "done", "~": "in_progress"}
@@ -59,7 +58,7 @@ class Plan(Extractor):
         self._files[f"{place} ({_PROPOSAL}, and {verdict})"] = text, ref
 
     def _read_reply(self, text: str) -> None:
-        if "] " in text and len(boxes := _CHECKBOX.findall(text)) >= 2:
+        if " [" in text and len(boxes := _CHECKBOX.findall(text)) >= 2:
             ticked = tuple(Todo(item, _STATUSES[mark], str(n)) for n, (mark, item) in enumerate(boxes, 1))
             # A list that is all done and all new is a report, such as a pull request's, and not the plan.
             known = {todo.text for todo in self._todos}
@@ -69,9 +68,8 @@ class Plan(Extractor):
             listed = _NUMBERED.findall(text, heading.end())
             steps = [Todo(item, "pending", n) for rank, (n, item) in enumerate(listed, 1) if int(n) == rank]
             self._todos = tuple(steps) or self._todos
-        if "[" in text:
-            for number in _DONE_MARK.findall(text):
-                self._change(Todo("", "done", number))
+        for number in _DONE_MARK.findall(text):
+            self._change(Todo("", "done", number))
 
     def _read_todos(self, call: Call, result: Message) -> None:
         listed = call.todos if result.todos is None else result.todos
@@ -91,8 +89,9 @@ class Plan(Extractor):
             self._todos = tuple(todo for todo in todos.values() if todo.status != "deleted")
 
     def _read_files(self, call: Call, result: Message) -> None:
-        skills = [match[1] for path in call.reads if (match := _SKILL_FILE.search(path))]
-        self._skills.update(dict.fromkeys(filter(None, (*skills, call.skill))))
+        skills = [path.split("/")[-2] for path in call.reads if path.endswith("/SKILL.md")]
+        for skill in filter(None, (*skills, call.skill)):
+            self._skills[skill] = None
         for path, old, new in call.changes:
             if not path.endswith((".md", ".txt")):
                 continue

@@ -32,10 +32,13 @@ class UserMessages(Extractor):
         self._entries: list[dict[str, Json]] = []
         self._rules: set[int] = set()
         self._last_said = ""
+        self._has_replied = False
 
     def see(self, event: Event) -> None:
         message = event.message
-        if message.role is Role.ASSISTANT:
+        is_assistant = message.role is Role.ASSISTANT
+        self._has_replied = is_assistant and bool(message.text) and not (message.calls or message.interrupted)
+        if is_assistant:
             if message.text or message.calls:
                 self._last_said = "" if message.calls and "?" not in message.text[-200:] else message.text
             return
@@ -84,10 +87,10 @@ class UserMessages(Extractor):
     def markdown(self, data: Json) -> str:
         history = self.lines((), [entry for entry in data if not entry.get("current")])
         current = self.lines((), [entry for entry in data if entry.get("current")])
+        replied = " (the assistant has replied to it)" if self._has_replied else ""
         blocks = (
-            history
-            and f"History. These were dealt with in their turn; rules in them still apply.\n{history}",
-            current and f"Current request, unless a newer one follows this summary:\n{current}",
+            history and f"History. These are not new requests; rules in them still apply.\n{history}",
+            current and f"Current request{replied}, unless a newer one follows this summary:\n{current}",
         )
         return "\n\n".join(filter(None, blocks))
 

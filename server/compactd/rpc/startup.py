@@ -3,7 +3,6 @@
 import functools
 import gc
 import importlib
-import os
 from typing import NoReturn
 
 import attrs
@@ -12,8 +11,6 @@ import attrs
 def serve() -> NoReturn:
     # Imports make many objects and almost no garbage, which the collector would look for again and again.
     gc.disable()
-    # pydantic would search every installed package for plug-ins.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _load_lsp_types()
     from compactd.rpc import stdio
 

@@ -161,7 +161,7 @@ class _Run:
             segment=self._segment,
             spec=spec,
             artifacts=self._assembly.artifacts,
-            material=self._material(),
+            material=self._material,
             notes=self._notes,
             shown=[
                 *{*spec.extracts, *self._assembly.placed, *(source.source for source in sources_of(spec))}
@@ -200,7 +200,7 @@ class _Run:
         focus = redact(self._params.focus or "").strip()
         self._notes = Notes(self._resolved.spec, conversation, self._segment, self._facts, focus)
 
-    def _material(self) -> Material:
+    def _gather(self) -> Material:
         tail = self.conversation.records[self.cut :]
         newer = [message.text for record in tail for message in record.messages if message.role is Role.USER]
         request = (newer or self._facts.user_texts or [""])[-1]
@@ -221,7 +221,8 @@ class _Run:
             lacks_model=bool(self._notes.behind),
             shows_earlier_summary=not self._notes.holds_earlier_summary,
         )
-        return assemble(brief, self._material())
+        self._material = self._gather()
+        return assemble(brief, self._material)
 
     def _status(self, name: str) -> Status:
         section, placed = self._assembly.artifacts[name], self._assembly.placed.get(name)

@@ -171,7 +171,13 @@ def read_segment(db: sqlite3.Connection, segment_id: str) -> Segment:
 
 
 def write_segment(db: sqlite3.Connection, segment: Segment) -> None:
-    db.execute("INSERT OR IGNORE INTO segments VALUES (?, ?)", (segment.id, segment.content))
+    # Bound as a value, megabytes of content would be copied twice more.
+    row = db.execute(
+        "INSERT OR IGNORE INTO segments VALUES (?, zeroblob(?))", (segment.id, len(segment.content))
+    )
+    if row.rowcount and row.lastrowid:
+        with db.blobopen("segments", "content", row.lastrowid) as blob:
+            blob.write(segment.content)
 
 
 def touch_session(db: sqlite3.Connection, session_id: str, transcript: str | None) -> None:

@@ -24,6 +24,16 @@ def test_the_newest_request_is_current_and_the_answered_one_is_history(service):
     assert "Do Y" in current
 
 
+def test_a_current_request_that_was_answered_says_so(service):
+    messages = pi.turn("a")
+
+    said = [
+        "has replied" in service.compact(sent, parent=None)["summary"] for sent in (messages[:-1], messages)
+    ]
+
+    assert said == [False, True]
+
+
 def test_no_request_is_current_when_the_tail_has_a_newer_one(service):
     result = service.compact(pi.turns(12), keepRecentTokens=2_000)
 
