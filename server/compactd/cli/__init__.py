@@ -7,11 +7,17 @@ import sys
 def main() -> None:
     # pydantic would search every installed package for plug-ins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-    # Editors and hosts wait for the server, so its start skips Typer.
-    if sys.argv[1:] in (["serve"], ["serve", "--stdio"]) and not sys.stdin.isatty():
-        from compactd.rpc.startup import serve
+    # Editors and hosts wait for the server and the hooks, so those start without Typer.
+    match sys.argv[1:]:
+        case ["serve"] | ["serve", "--stdio"] if not sys.stdin.isatty():
+            from compactd.rpc import startup
 
-        serve()
-    from compactd.cli import app
+            startup.serve()
+        case ["hook", host] if not host.startswith("-"):
+            from compactd.cli import hook
 
-    app.main()
+            hook.run(host)
+        case _:
+            from compactd.cli import app
+
+            app.main()

@@ -1,17 +1,13 @@
 """`hook` and `install`."""
 
-import gc
-import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from compactd import limits
-from compactd.cli.terminal import remark, say
-from compactd.errors import InputError, StoreError, Warnings, did_you_mean
-from compactd.text import one_line
+from compactd.cli.hook import run
+from compactd.cli.terminal import say
+from compactd.errors import InputError, did_you_mean
 
 
 def install(
@@ -44,32 +40,4 @@ LENIENT = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 def hook(host: Annotated[str, typer.Argument(help="claude-code or codex.", show_default=False)] = "") -> None:
     """Add back what a host's own compaction lost. The host runs this; see `install`."""
-    try:
-        _run_hook(host)
-    except Exception as error:
-        cause = str(error) if isinstance(error, InputError | StoreError) else repr(error)
-        remark(f"compactd hook: {one_line(cause)}; nothing was added to the context")
-    # Python collects once more as it exits, unless there is nothing left to look at.
-    gc.freeze()
-
-
-def _run_hook(name: str) -> None:
-    # The host waits for this short process, which makes no cycles worth collecting.
-    gc.disable()
-    from compactd.hosts.hook import added_context, read_event, reply
-    from compactd.hosts.hooked import HOOKED_HOSTS
-
-    if name not in HOOKED_HOSTS:
-        raise InputError(f"the host must be {' or '.join(HOOKED_HOSTS)}, not '{name}'")
-    given = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(limits.SETTINGS_BYTES)
-    if not (event := read_event(HOOKED_HOSTS[name], given)):
-        return
-    import asyncio
-
-    from compactd.api.params import Options
-    from compactd.service import Service
-
-    service, warnings = Service(event.workspace, Options(recall_hint=event.recall_hint)), Warnings()
-    print(json.dumps(reply(asyncio.run(added_context(event, service.call, warnings)))))
-    for warning in warnings:
-        remark(f"compactd hook: warning: {one_line(warning.message)} [{warning.code}]")
+    run(host)

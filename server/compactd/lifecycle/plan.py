@@ -12,7 +12,7 @@ _PREWARM_LEAD = 0.08
 _PRUNE_HEADROOM = 0.2
 # Either remedy costs the prompt cache, and what it leaves is paid for again on every turn. Pruning spares a
 # model call, which makes up for freeing a little less than a compaction would, and no more.
-_PRUNE_PARITY = 0.85
+_PRUNE_PARITY = 0.95
 _FAILURE_PAUSE_MS = 300_000
 
 

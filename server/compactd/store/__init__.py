@@ -1,1 +1,1 @@
-"""The archive, artifact files and stats. Nothing else writes to a workspace."""
+"""The archive, artifact files and stats."""
