@@ -23,6 +23,8 @@ _BARE_CHARS, _BARE_WORDS = 40, 4
 _QUESTION_CHARS = 160
 _OPENING_CHARS, _SLACK_CHARS = 100, 15
 _SETUP_TURNS = 3
+_SCANNED_CHARS, _RULE_CHARS, _RULES_PER_MESSAGE = 4_000, 400, 4
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 
 
 class UserMessages(Extractor):
@@ -30,7 +32,8 @@ class UserMessages(Extractor):
 
     def __init__(self) -> None:
         self._entries: list[dict[str, Json]] = []
-        self._rules: set[int] = set()
+        # By turn, the sentences that state a rule.
+        self._rules: dict[int, list[str]] = {}
         self._last_said = ""
         self._has_replied = False
 
@@ -42,13 +45,13 @@ class UserMessages(Extractor):
             if message.text or message.calls:
                 self._last_said = "" if message.calls and "?" not in message.text[-200:] else message.text
             return
-        entry = {"turn": event.turn, "timestamp": message.timestamp, "text": redact(message.text)}
+        entry: Json = {"turn": event.turn, "timestamp": message.timestamp, "text": redact(message.text)}
         if question := _question_answered(message.text, self._last_said):
             entry["answers"] = question
         if message.images:
             entry["images"] = message.images
-        if _STANDING_RULE.search(f"{message.text[:600]} {message.text[600:][-300:]}".lower()):
-            self._rules.add(event.turn)
+        if rules := _rules_in(entry["text"]):
+            self._rules[event.turn] = rules
         self._entries.append(entry | {"ref": message.ref})
         self._last_said = ""
 
@@ -75,7 +78,8 @@ class UserMessages(Extractor):
                 (2_500, Tier.DETAIL, worth),
                 (sys.maxsize, Tier.DETAIL, worth - 10),
             )
-            yield from ladder((index,), entry, rungs) if opening is not entry else ()
+            for step in ladder((index,), entry, rungs) if opening is not entry else ():
+                yield step._replace(value=_with_rules(step.value, self._rules.get(entry["turn"], [])))
 
     def line(self, path: EntryPath, value: Json) -> str:
         remarks = [plural(value["images"], "image")] if "images" in value else []
@@ -93,6 +97,23 @@ class UserMessages(Extractor):
             current and f"Current request{replied}, unless a newer one follows this summary:\n{current}",
         )
         return "\n\n".join(filter(None, blocks))
+
+
+def _rules_in(text: str) -> list[str]:
+    ends = text if len(text) <= 2 * _SCANNED_CHARS else f"{text[:_SCANNED_CHARS]}\n {text[-_SCANNED_CHARS:]}"
+    if not _STANDING_RULE.search(ends.lower()):
+        return []
+    # What is indented, or has no end in sight, was pasted rather than typed.
+    typed = (line for line in ends.split("\n") if len(text) <= _RULE_CHARS or not line[:1].isspace())
+    sentences = (sentence.strip() for line in typed for sentence in _SENTENCE_END.split(line))
+    rules = (s for s in sentences if len(s) <= _RULE_CHARS and _STANDING_RULE.search(s.lower()))
+    return list(dict.fromkeys(rules))[:_RULES_PER_MESSAGE]
+
+
+def _with_rules(entry: Json, rules: list[str]) -> Json:
+    """A shortened message, followed by the rules that were in the part cut."""
+    lost = [rule for rule in rules if rule not in entry["text"]]
+    return entry | {"text": f"{entry['text']} [in the part cut: {' … '.join(lost)}]"} if lost else entry
 
 
 def _opening(entry: Json) -> Json:

@@ -55,12 +55,20 @@ async def compact(scope: Scope, params: CompactParams) -> CompactResult:
             )
             host.notify("willCompact", coming.dump())
         result = await run.finish(with_data=False)
-        result.checkpoint = await uninterrupted(lambda: commit(scope, run.finished(result)))
+        if not run.noop_reason:
+            result.checkpoint = await uninterrupted(lambda: commit(scope, run.finished(result)))
         memory.last_attempt, memory.previewed_to = time.monotonic(), None
-    if scope.one_shot and scope.process.one_shot.get(scope.workspace) == scope.one_shot:
+    if (
+        not run.noop_reason
+        and scope.one_shot
+        and scope.process.one_shot.get(scope.workspace) == scope.one_shot
+    ):
         del scope.process.one_shot[scope.workspace]
     if host:
-        host.notify("didCompact", results.DidCompact.model_validate(dict(result)).dump())
+        host.notify(
+            "didCompact",
+            results.DidCompact.model_validate(dict(result) | {"session_id": run.session_id}).dump(),
+        )
     return result
 
 
@@ -89,6 +97,7 @@ class _Run:
         hint = one_line(scope.process.options.recall_hint or _RECALL_HINT)
         self._brief = Brief(self._resolved, params.budget, params.context_window, recall_line(hint))
         whole, keep = read_conversation(scope, params), keep_tokens(scope, params)
+        self._host_chose_cut = keep == 0
         self.cut = self._choose_cut(whole, keep)
         self.conversation = conversation = whole.aligned(self.cut, redo=True)
         self._tail = conversation.size(conversation.records[self.cut :])
@@ -106,8 +115,7 @@ class _Run:
         self._extract()
         self._model = choose_model(scope, params) if self._notes.tasks and not params.skip_llm else None
         self._assembly = self._assemble()
-        if keep and (saved := leaving - conversation.meter(self._assembly.text)) < LEAST_SAVING * self.before:
-            self.noop_reason = f"A summary would save {max(saved, 0):,} of {self.before:,} tokens, under 10%"
+        self._check_saving()
 
     @property
     def session_id(self) -> str:
@@ -125,6 +133,9 @@ class _Run:
                 self._scope, self._model, max(0, round(self._deadline - time.monotonic(), 1))
             )
             self._assembly = await asyncio.to_thread(self._assemble)
+            self._check_saving()
+        if self.noop_reason:
+            return self.noop().model_copy(update={"usage": results.Cost(**vars(self._notes.usage))})
         text, notes, meter = self._assembly.text, self._notes, self.conversation.meter
         size = meter(text)
         tokens = results.Tokens(
@@ -171,6 +182,11 @@ class _Run:
             window=self._params.context_window,
             follows_head=not self._params.has_parent,
         )
+
+    def _check_saving(self) -> None:
+        saved = self.before - self._tail - self.conversation.meter(self._assembly.text)
+        if saved < LEAST_SAVING * self.before and not self._host_chose_cut:
+            self.noop_reason = f"A summary would save {max(saved, 0):,} of {self.before:,} tokens, under 10%"
 
     def _choose_cut(self, conversation: Conversation, keep: int) -> int:
         cut, records = conversation.cut(keep), conversation.records

@@ -99,7 +99,7 @@ class Archive:
             self._unsaved[checkpoint.id] = commit
             self._checkpoints[checkpoint.id] = checkpoint
             if commit.moves_head:
-                self._sessions[checkpoint.session] = Session(checkpoint.id, checkpoint.id, commit.transcript)
+                self._sessions[checkpoint.session] = Session(checkpoint.id, checkpoint.id)
             try:
                 with self.database.writing() as db:
                     added = self._save(db)
@@ -189,7 +189,7 @@ def touch_session(db: sqlite3.Connection, session_id: str, transcript: str | Non
 
 
 def _session(db: sqlite3.Connection, session_id: str) -> Session | None:
-    row = db.execute("SELECT head, latest, transcript FROM sessions WHERE id = ?", (session_id,)).fetchone()
+    row = db.execute("SELECT head, latest FROM sessions WHERE id = ?", (session_id,)).fetchone()
     return Session(*row) if row else None
 
 

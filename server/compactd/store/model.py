@@ -122,4 +122,3 @@ class Session(NamedTuple):
     # The checkpoint in force, and the one made last. They differ after a rollback.
     head: str | None = None
     latest: str | None = None
-    transcript: str | None = None

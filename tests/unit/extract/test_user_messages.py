@@ -68,6 +68,19 @@ def test_a_long_paste_shrinks_before_any_message_goes(service):
     assert summary.count("Please handle topic") == 10
 
 
+def test_a_rule_in_the_middle_of_a_long_message_outlives_the_rest(service):
+    rule = "Never run the migrations against staging."
+    messages = [
+        *pi.turns(5),
+        pi.user(f"{pi.log('a', 50)}\nThat was odd. {rule}\n{pi.log('b', 50)}"),
+        *pi.turns(5),
+    ]
+
+    summary = service.compact(messages, budget=900)["summary"]
+
+    assert rule in summary and "a worker 30" not in summary
+
+
 def test_corrections_are_the_messages_that_correct_or_set_a_rule(service):
     texts = ["Add a note", "No, use the other one", "I know nothing", "Always run the linter"]
 

@@ -130,3 +130,12 @@ def test_a_wordy_reply_is_cut_to_its_cap(start_service, workspace):
 
     assert statuses(result)["list"] == "shrunk"
     assert 5 < len(artifact(workspace, "list")) < 20
+
+
+def test_notes_that_leave_nothing_saved_make_it_a_noop(start_service, workspace):
+    model = Scripted(says({"state": {"goal": "Ship", "steps": [f"wordy step {n}" for n in range(900)]}}))
+
+    result = start_service(hosted(), model).compact(pi.turns(3), keepRecentTokens=500)
+
+    assert (result["strategy"], result["checkpoint"], result["usage"]["requests"]) == ("noop", None, 1)
+    assert not (workspace / ".pi/session-state").exists()
