@@ -1,6 +1,7 @@
 """A summary still comes back, and nothing stored is harmed, whatever state the disk is in."""
 
 import contextlib
+import ctypes
 import os
 import resource
 import sqlite3
@@ -8,12 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import pi
+from support import needs, pi
 from support.direct import codes
 from support.rpc import RpcError
 from support.specs import STATE, artifact, files_under, mechanical, write, write_spec
 
 MIB = 2**20
+
+
+@pytest.fixture
+def prlimit():
+    return getattr(resource, "prlimit", None) or needs.missing("needs Linux, to limit another process")
 
 
 def compact(server, messages, session="s"):
@@ -42,12 +48,12 @@ def test_eight_processes_share_one_workspace(start_server, workspace):
     assert len(artifact(workspace, "topics")) == len(start_server().call("stats")["compactions"]) == 40
 
 
-def test_a_full_disk_costs_nothing_once_there_is_room_again(server, start_server, workspace):
+def test_a_full_disk_costs_nothing_once_there_is_room_again(server, start_server, workspace, prlimit):
     parts = [pi.turn("a"), pi.turns(30), pi.turn("c")]
     compact(server, parts[0])
     before = files_under(workspace)
-    unlimited = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, unlimited[1]))
+    unlimited = prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, unlimited[1]))
 
     full = compact(server, parts[1])
 
@@ -56,7 +62,7 @@ def test_a_full_disk_costs_nothing_once_there_is_room_again(server, start_server
     assert server.call("recall", sessionId="s", query="t7 worker")["hits"]
     assert files_under(workspace) == before
 
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, unlimited)
+    prlimit(server.process.pid, resource.RLIMIT_FSIZE, unlimited)
     compact(server, parts[2])
     later = start_server()
     parent = later.call("rollback", sessionId="s")["parent"]
@@ -66,8 +72,6 @@ def test_a_full_disk_costs_nothing_once_there_is_room_again(server, start_server
 def as_ordinary_user():
     """Root may write anywhere, until it gives up that capability."""
     if os.geteuid() == 0:
-        import ctypes
-
         drop_from_bounding_set, override_permissions = 24, 1
         ctypes.CDLL(None).prctl(drop_from_bounding_set, override_permissions)
 
@@ -121,7 +125,7 @@ def test_a_database_that_is_not_understood_is_never_overwritten(start_service, w
     assert database.read_bytes() == content
 
 
-def test_each_limit_is_refused_under_a_memory_cap(server, workspace):
+def test_each_limit_is_refused_under_a_memory_cap(server, workspace, prlimit):
     compact(server, pi.turn("a"))
     with (workspace / "huge.jsonl").open("wb") as sparse:
         sparse.truncate(4_096 * MIB)
@@ -133,7 +137,7 @@ def test_each_limit_is_refused_under_a_memory_cap(server, workspace):
         "laughs": f"a0: &a0 x\n{laughs}",
     }.items():
         write(workspace, f".pi/compaction/{name}.yaml", text)
-    resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (1_024 * MIB,) * 2)
+    prlimit(server.process.pid, resource.RLIMIT_DATA, (1_024 * MIB,) * 2)
 
     cases = [
         ({"transcriptPath": "huge.jsonl"}, "limit of 256 MiB"),
