@@ -24,7 +24,7 @@ def table(*headers: str, numbers: Sequence[str] = ()) -> Table:
 
 def show_compaction(result: Json) -> None:
     if result["strategy"] == "noop":
-        say(f"Not compacted. {result['reason']}.")
+        say(f"Not compacted. {result['reason']}. To summarise it all, add --keep-recent-tokens 0.")
         return
     out, tokens, usage = console(), result["tokens"], result["usage"]
     spec = f"{result['spec']['name']} ({result['spec']['path'] or 'bundled'})"

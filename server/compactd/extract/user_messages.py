@@ -76,6 +76,7 @@ class UserMessages(Extractor):
                 (500, Tier.USEFUL, worth),
                 (3 * essential, Tier.USEFUL, worth - 1),
                 (2_500, Tier.DETAIL, worth),
+                (8_000, Tier.DETAIL, worth - 5),
                 (sys.maxsize, Tier.DETAIL, worth - 10),
             )
             for step in ladder((index,), entry, rungs) if opening is not entry else ():
