@@ -23,6 +23,12 @@ class _Failure:
     # A slip, such as a wrong path, rather than news about the project.
     minor: bool
 
+    @property
+    def is_slip(self) -> bool:
+        """Whether only the call went wrong. A failed edit says nothing about the state of the project."""
+        call = self.event.call
+        return self.minor or (call is not None and call.kind is not Kind.SHELL)
+
     @functools.cached_property
     def entry(self) -> dict[str, Json]:
         message, call = self.event.message, self.event.call
@@ -97,7 +103,8 @@ class ErrorObservations(Extractor):
     def line(self, path: EntryPath, value: Json) -> str:
         state = "Open" if value["status"] == "open" else "Resolved later"
         # The agent got round it long ago. Called open, it would read as work to do.
-        if any(f.minor and self._is_stale(f) and f.entry["ref"] == value["ref"] for f in self._open.values()):
+        slips = (failure for failure in self._open.values() if failure.is_slip and self._is_stale(failure))
+        if any(slip.entry["ref"] == value["ref"] for slip in slips):
             state = "Old slip, not retried"
         times = f", {value['attempts']} times" if value["attempts"] > 1 else ""
         lines = "".join(f"\n    {line}" for line in value["lines"])

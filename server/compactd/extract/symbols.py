@@ -21,7 +21,7 @@ from compactd.transcript.model import Kind, Role
 _LOCAL_SHARE = 0.4
 _PROSE = (".md", ".txt", ".rst", ".lock")
 _KEPT = 320
-_ESSENTIAL, _USEFUL = 80, 220
+_ESSENTIAL, _USEFUL = 48, 220
 
 
 class _Way(NamedTuple):

@@ -22,6 +22,7 @@ _STRUCTURE = re.compile(r"\n(?= {0,3}(?:#|\[\d+\]))")
 _BARE_CHARS, _BARE_WORDS = 40, 4
 _QUESTION_CHARS = 160
 _OPENING_CHARS, _SLACK_CHARS = 100, 15
+_TYPED_CHARS = 500
 _SETUP_TURNS = 3
 _SCANNED_CHARS, _RULE_CHARS, _RULES_PER_MESSAGE = 4_000, 400, 4
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
@@ -71,9 +72,11 @@ class UserMessages(Extractor):
                 essential = 0
             opening = _opening(entry)
             yield Step((index,), opening, Tier.ESSENTIAL, worth + 0.5)
+            # A few tokens make a typed message whole, where they would only lengthen a paste's excerpt.
+            is_typed = len(entry["text"]) <= _TYPED_CHARS
             rungs = (
                 (essential, Tier.ESSENTIAL, worth),
-                (500, Tier.USEFUL, worth),
+                (_TYPED_CHARS, Tier.USEFUL, worth + 6 * is_typed),
                 (3 * essential, Tier.USEFUL, worth - 1),
                 (2_500, Tier.DETAIL, worth),
                 (8_000, Tier.DETAIL, worth - 5),

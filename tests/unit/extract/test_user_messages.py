@@ -68,6 +68,18 @@ def test_a_long_paste_shrinks_before_any_message_goes(service):
     assert summary.count("Please handle topic") == 10
 
 
+def test_typed_messages_are_whole_before_a_paste_gets_more(service):
+    typed = [
+        f"For report {n}, {'keep the columns as they are and ' * 5}sort by field {n}." for n in range(12)
+    ]
+    messages = [pi.user(pi.log("opening", 300)), *pi.turns(2), *map(pi.user, typed)]
+    messages += [*(pi.user(pi.log(f"paste{n}", 300)) for n in range(8)), *pi.turn("last")]
+
+    summary = service.compact(messages, budget=2_400)["summary"]
+
+    assert all(text in summary for text in typed)
+
+
 def test_a_rule_in_the_middle_of_a_long_message_outlives_the_rest(service):
     rule = "Never run the migrations against staging."
     messages = [

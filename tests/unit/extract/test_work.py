@@ -25,6 +25,16 @@ def test_a_pipe_does_not_hide_a_failure(service):
     assert service.extract("commands", messages)["commands"][0]["outcome"] == "failed"
 
 
+def test_an_old_failed_edit_is_no_longer_called_open_but_a_failing_test_is(service):
+    failures = [pi.user("Fix it"), *pi.edit("a.ts", error=True), *pi.bash("npm test", "1 failed", code=1)]
+
+    fresh = service.compact(failures)["summary"]
+    old = service.compact([*failures, *pi.turns(10)])["summary"]
+
+    assert "Open: `edit a.ts`" in fresh
+    assert "Old slip, not retried: `edit a.ts`" in old and "Open: `npm test`" in old
+
+
 def test_a_search_that_finds_nothing_is_no_error(service):
     assert service.extract("error-observations", pi.bash("grep -r needle src", "", code=1)) == []
 
