@@ -24,8 +24,8 @@ _VOCABULARY = Path(__file__).with_name("vocabulary")
 _SLICE_CHARS = 16_000
 _CACHED_CHARS = 4_000
 _OPENING_BYTES = 1_000
-# No token spans this place, so the counts of the pieces add up exactly.
-_ENTRY_START = re.compile(r"(?<=\n)(?=[-\[#<])")
+# No token spans the end of this match, so the counts of the pieces add up exactly.
+_BEFORE_ENTRY = re.compile(r"\n(?=[-\[#<])")
 _SAMPLES, _SAMPLE_CHARS = 64, 160
 _loading = threading.Lock()
 
@@ -60,7 +60,8 @@ def count(text: str) -> int:
     if len(text) > 20 * _CACHED_CHARS:
         return _count(text)
     # A summary is counted whole, section by section, and again at the next compaction.
-    pieces = _ENTRY_START.split(text)
+    cuts = [0, *(found.end() for found in _BEFORE_ENTRY.finditer(text)), len(text)]
+    pieces = (text[start:end] for start, end in itertools.pairwise(cuts))
     return sum(_count_short(piece) if len(piece) <= _CACHED_CHARS else _count_long(piece) for piece in pieces)
 
 

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import pydantic_core
@@ -29,7 +30,7 @@ def read_entries(path: Path, warnings: Warnings) -> list[Json]:
     opening = _first_line(content)
     entries: list[Json] = []
     if not _DOCUMENT.match(opening):
-        entries = _read_lines(path, content.split(b"\n"), warnings)
+        entries = _read_lines(path, io.BytesIO(content), warnings)
     if not entries and (opening.startswith(b"{") or _DOCUMENT.match(opening)):
         entries = _read_values(path, content.decode("utf-8-sig", errors="replace"))
     return _unwrapped(entries[0]) if len(entries) == 1 else entries
@@ -68,15 +69,15 @@ def _parse_line(line: bytes) -> Json:
         # Twice as quick as the standard parser, but it refuses half a surrogate pair, which Pi writes.
         return pydantic_core.from_json(line, allow_inf_nan=False, cache_strings="keys")
     except ValueError:
-        return JSON_DECODER.decode(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+        return JSON_DECODER.decode(line.decode("utf-8-sig", errors="replace").removesuffix("\n"))
 
 
-def _read_lines(path: Path, lines: list[bytes], warnings: Warnings) -> list[Json]:
+def _read_lines(path: Path, lines: Iterable[bytes], warnings: Warnings) -> list[Json]:
     known = _last_lines.get(path) or {}
     parsed: dict[bytes, Json] = {}
     entries, damaged = [], 0
     for number, line in enumerate(lines, 1):
-        if not line or line.isspace():
+        if line.isspace():
             continue
         try:
             entry = known.get(line) or _parse_line(line)
@@ -86,7 +87,7 @@ def _read_lines(path: Path, lines: list[bytes], warnings: Warnings) -> list[Json
             parsed[line] = entry
         except (ValueError, RecursionError) as error:
             # A last line with no line end is still being written.
-            if number < len(lines) and (damaged := damaged + 1) <= _DAMAGED_LINES_NAMED:
+            if line.endswith(b"\n") and (damaged := damaged + 1) <= _DAMAGED_LINES_NAMED:
                 cause = getattr(error, "msg", error)
                 warnings.add(
                     "damaged-line", f"{path}:{number}: skipped a line that is not a record ({cause})"
