@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 
 const require = createRequire(new URL("../../../editor-clients/vscode/", import.meta.url));
 const [executablePath, address, project, screenshot] = process.argv.slice(2);
@@ -33,13 +35,25 @@ async function quickOpen(typed, row) {
   await keyboard.press("Enter");
 }
 
-async function quickFix(line, title) {
-  await quickOpen(`:${line}:12`, `line ${line}`);
-  await see(".lightBulbWidget, .codicon-gutter-lightbulb-auto-fix");
-  await keyboard.press("Control+.");
-  await see(".action-widget .monaco-list-row.focused", title);
+// VS Code drops a key or a click that comes while it is still refreshing its code actions or lenses.
+async function repeat(act, selector, hasText) {
+  for (let left = 8; ; left--) {
+    await act();
+    try {
+      return await shown(selector, hasText).waitFor({ timeout: 5_000 });
+    } catch (error) {
+      if (!left) throw error;
+    }
+  }
+}
+
+async function quickFix(line, column, title) {
+  await quickOpen(`:${line}:${column}`, `line ${line}`);
+  await repeat(() => keyboard.press("Control+."), ".action-widget .monaco-list-row.focused", title);
   await keyboard.press("Enter");
 }
+
+const clickLens = (title) => () => shown(".codelens-decoration a", title).click();
 
 try {
   const payload = JSON.stringify([["openFile", `vscode-remote://${address}${spec}`]]);
@@ -61,25 +75,25 @@ try {
   await shown(".suggest-widget .monaco-list-row", "source for file-awareness").click();
   await see(".view-line", /wrap:.file-awareness/);
   await keyboard.press("Escape");
-  await quickFix(18, "Put the value in quotes");
+  await quickFix(18, 12, "Put the value in quotes");
   await gone(".squiggly-error");
-  await quickFix(15, "Change to 'overflow'");
+  await quickFix(15, 5, "Change to 'overflow'");
   await gone(".squiggly-warning");
 
   await keyboard.press("Control+Home");
-  await shown(".codelens-decoration a", "Use this spec").click();
-  await see(".notification-toast", "Compactions now use 'feature'");
+  await repeat(clickLens("Use this spec"), ".notification-toast", "Compactions now use 'feature'");
   assert.equal(readFileSync(`${project}/.pi/compaction/active`, "utf8"), "feature\n");
   assert.match(readFileSync(spec, "utf8"), /\n {4}- source: \S+files.json\n {6}as: "File awareness:"\n/);
-  await shown(".codelens-decoration a", "Preview on the latest conversation").click();
-  await see(".view-line", /No.model.was.asked/);
+  await repeat(clickLens("Preview on the latest conversation"), ".view-line", /No.model.was.asked/);
 
   await quickOpen("other.yaml", "other.yaml");
   await see(".view-line", /a:.b:.c/);
   await see(".markers-panel", "No problems");
   console.log("VS Code: diagnostics, hints, completion, quick fixes and both lenses work.");
 } catch (error) {
-  await page.screenshot({ path: screenshot });
+  const path = join(tmpdir(), "compactd-vscode-failure.png");
+  await page.screenshot({ path });
+  console.error(`The screen at the failure is in ${path}.`);
   throw error;
 } finally {
   await browser.close();
