@@ -7,7 +7,7 @@ from compactd.authoring.docs import VALUES, code, code_block, key_doc, key_facts
 from compactd.spec.document import Document
 from compactd.spec.format import FormatError, format_schema
 from compactd.spec.model import MECHANICAL_EXTRACTS
-from compactd.spec.pattern import PatternError, compile_pattern
+from compactd.spec.pattern import PatternError, field_names
 from compactd.spec.problem import Location, Span
 from compactd.spec.rules import persist_paths, source_paths
 from compactd.spec.shape import field_at
@@ -91,7 +91,7 @@ def _about_format(shape: str) -> str:
 
 def _about_pattern(pattern: str) -> str:
     try:
-        fields = dict.fromkeys([*(compile_pattern(pattern).groupindex or ["text"]), "ref"])
+        fields = dict.fromkeys([*field_names(pattern), "ref"])
     except PatternError:
         return ""
     return f"Each match becomes an entry with the fields {', '.join(map(code, fields))}."

@@ -23,6 +23,8 @@ _MATCH_FIELDS = (
     "strategy: mechanical",
     "match:",
     "\tpattern: '${3:TODO.*}'",
+    "\t# What is searched: the two speakers' text, tools' output, and the arguments of calls.",
+    "\trole: [${4:user, assistant, tool, call}]",
 )
 
 

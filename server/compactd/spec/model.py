@@ -1,8 +1,16 @@
 """What a spec says. The descriptions are the editor's hover text and the JSON Schema's."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
 from compactd.workspace import normalise
@@ -10,6 +18,7 @@ from compactd.workspace import normalise
 Priority = Literal["critical", "high", "normal", "low"]
 Overflow = Literal["trim-lowest", "truncate-all", "fill"]
 Render = Literal["json", "markdown"]
+Searched = Literal["user", "assistant", "tool", "toolResult", "call"]
 WorkspacePath = Annotated[str, AfterValidator(normalise)]
 
 MECHANICAL_EXTRACTS = {
@@ -30,16 +39,45 @@ class SpecModel(BaseModel):
     )
 
 
+def _one_or_more(value: object) -> object:
+    return tuple(value) if isinstance(value, list) else (value,)
+
+
 class Match(SpecModel):
-    """A mechanical extract declared in YAML. Each match of the pattern becomes an entry."""
+    """A mechanical extract declared in YAML. Each match of the pattern becomes an entry, the latest last."""
 
     pattern: str
     """A regular expression; `^` and `$` match at each line. Named groups become the entry's fields."""
-    role: Literal["user", "assistant", "tool", "toolResult", "call"] | None = None
-    """Whose text is searched: the user's, the assistant's, tool output (`tool` or `toolResult`) or the
-    arguments of tool calls (`call`). By default, the first three."""
+    role: Annotated[
+        tuple[Searched, ...], BeforeValidator(_one_or_more, json_schema_input_type=Searched | list[Searched])
+    ] = ()
+    """What is searched, as one name or a list: the text of the `user` or the `assistant`, the output of a
+    `tool`, or the arguments of a `call`. By default, the first three."""
     tool: str | None = None
     """Search only this tool, by its name or its kind: read, write, edit, shell, search, todo, other."""
+    key: Annotated[
+        tuple[str, ...], BeforeValidator(_one_or_more, json_schema_input_type=str | list[str])
+    ] = ()
+    """A named group, or a list of them. Only the latest entry for each of its values is kept."""
+    repeats: bool = False
+    """Keep every match, as for a series of measurements. By default, equal matches are one entry."""
+
+    _format: str = PrivateAttr(default="")
+
+    @property
+    def format(self) -> str:
+        """That of the extract, so that a `Match` alone says what its entries are."""
+        return self._format
+
+    @property
+    def searched(self) -> frozenset[str]:
+        """`role`, with its default and its other spellings worked out."""
+        if not self.role:
+            return frozenset({"tool"} if self.tool else {"user", "assistant", "tool"})
+        # The assistant's part in using a tool is the call.
+        if self.tool and self.role == ("assistant",):
+            return frozenset({"call"})
+        return frozenset("tool" if role == "toolResult" else role for role in self.role)
 
 
 class Extract(SpecModel):
@@ -63,6 +101,12 @@ class Extract(SpecModel):
     """Declares a mechanical extract by a pattern."""
     scope: Literal["session", "project"] = "session"
     """`project` merges the artifact with the file on disk, so that all sessions share it."""
+
+    @model_validator(mode="after")
+    def _tell_match_its_format(self) -> Self:
+        if self.match:
+            self.match._format = self.format
+        return self
 
 
 class Source(SpecModel):

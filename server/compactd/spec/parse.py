@@ -20,6 +20,7 @@ from compactd.workspace import Workspace
 _EXPECTED = {
     "string_type": "text",
     "int_type": "a whole number",
+    "bool_type": "true or false",
     "list_type": "a list, with '- ' before each item",
     "dict_type": "a mapping",
     "model_type": "a mapping",
@@ -93,8 +94,14 @@ def _shape_problem(document: Document, error: ErrorDetails) -> Problem:
     location, kind, given = error["loc"], error["type"], error["input"]
     if not location:
         return document.at_key((), "wrong-type", "A spec is a mapping with an 'extracts' key.", "error")
+    # Where one word may stand for a list, pydantic speaks of the list's first item.
+    if isinstance(location[-1], int) and not isinstance(document.get(*location[:-1]), list):
+        location = location[:-1]
     name, meant = location[-1], None
-    subject = shown(name) if isinstance(name, str) else "A source"
+    if isinstance(name, str):
+        subject = shown(name)
+    else:
+        subject = "A source" if location[-2] == "sources" else f"An item of {shown(str(location[-2]))}"
     if kind == "missing":
         problem = document.at_key(location[:-1], "missing-key", f"The key {subject} is missing.", "error")
         return replace(problem, location=location)

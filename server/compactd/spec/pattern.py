@@ -41,6 +41,12 @@ def compile_pattern(pattern: str) -> "regex.Pattern[str]":
         raise PatternError(str(error)) from error
 
 
+def field_names(pattern: str) -> list[str]:
+    """The fields that a match fills. Raises `PatternError`."""
+    groups = compile_pattern(pattern).groupindex
+    return sorted(groups, key=groups.__getitem__) or ["text"]
+
+
 def _significant(pattern: str) -> str:
     """The pattern without comments."""
     verbose = _VERBOSE.match(pattern)

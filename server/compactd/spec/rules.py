@@ -8,7 +8,7 @@ from compactd.errors import InputError, closest
 from compactd.spec.document import Document
 from compactd.spec.format import FormatError, format_schema
 from compactd.spec.model import MECHANICAL_EXTRACTS
-from compactd.spec.pattern import PatternError, compile_pattern
+from compactd.spec.pattern import PatternError, field_names
 from compactd.spec.problem import Edit, Fix, Location, Problem, Span, guess, shown
 from compactd.spec.scalars import quoted
 from compactd.workspace import Workspace, normalise, path_fault
@@ -83,9 +83,19 @@ def _patterns(document: Document, extracts: list[Location]) -> Iterator[Problem]
             yield document.at_value(at, "limit", message, "error")
             return
         try:
-            compile_pattern(document.get(*at))
+            fields = field_names(document.get(*at))
         except PatternError as error:
             yield document.at_value(at, "bad-pattern", f"The pattern cannot be used: {error}.", "error")
+        else:
+            yield from _match_key(document, (*at[:-1], "key"), fields)
+
+
+def _match_key(document: Document, key: Location, fields: list[str]) -> Iterator[Problem]:
+    for at in document.children(*key) or [key]:
+        if isinstance(name := document.get(*at), str) and name not in fields:
+            meant, hint = guess(name, fields)
+            message = f"The pattern has no group called {shown(name)}. Its fields are {', '.join(fields)}."
+            yield document.at_value(at, "wrong-value", message + hint, "error", meant)
 
 
 def _path(document: Document, at: Location, workspace: Workspace | None) -> Iterator[Problem]:

@@ -7,6 +7,8 @@ from pydantic.json_schema import GenerateJsonSchema
 from compactd.spec.model import Spec
 from compactd.text import one_line
 
+_NULL = {"type": "null"}
+
 
 class _WithoutTitles(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
@@ -21,7 +23,8 @@ def spec_schema() -> dict[str, Any]:
             if (default := field.pop("default", None)) and isinstance(default, str):
                 notes["default"] = default
             # An optional key with nothing after it means its default.
-            if key not in model.get("required", ()) and "anyOf" not in field:
-                field = {"anyOf": [field, {"type": "null"}]}
+            options = field.get("anyOf", [field])
+            if key not in model.get("required", ()) and _NULL not in options:
+                field = {"anyOf": [*options, _NULL]}
             model["properties"][key] = notes | field
     return {"$schema": _WithoutTitles.schema_dialect, **schema, "title": "compactd spec"}

@@ -40,6 +40,9 @@ def fields_at(location: Location) -> dict[str, FieldInfo]:
 
 
 def field_at(location: Location) -> FieldInfo | None:
+    """For an item of a list of words, the list's field."""
+    if location[-3:-1] in (("match", "role"), ("match", "key")):
+        location = location[:-1]
     return fields_at(location[:-1]).get(str(location[-1])) if location else None
 
 

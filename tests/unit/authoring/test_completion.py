@@ -38,7 +38,10 @@ def accept(text, label):
         (changed("mechanical\n", "mechanical\n    ‸\n"), OPTIONAL),
         (changed("    description: The", "    max‸\n    description: The"), OPTIONAL),
         (changed("llm\n", "llm\n    ‸\n"), ["maxTokens", "priority", "scope"]),
-        (changed("mechanical\n", "mechanical\n    match:\n      role: user\n      ‸\n"), ["pattern", "tool"]),
+        (
+            changed("mechanical\n", "mechanical\n    match:\n      role: user\n      ‸\n"),
+            ["pattern", "tool", "key", "repeats"],
+        ),
         (changed("llm", "‸"), ["mechanical", "llm"]),
         (changed("Decisions made", '"open', "trim-lowest", "tr‸"), ["trim-lowest", "truncate-all", "fill"]),
         (SPEC + "      ‸", ["wrap", "render"]),

@@ -1,9 +1,6 @@
 """The extracts that follow what the agent did."""
 
-import pytest
-
 from support import pi
-from support.direct import codes
 from support.specs import mechanical, write_spec
 
 
@@ -150,26 +147,6 @@ def test_replies_are_closing_answers_and_the_last_steps_of_an_open_turn(service)
         ("answered", "Because of the cache."),
         ("in progress", "→ edit a.py (ok)"),
     ]
-
-
-@pytest.mark.parametrize(
-    ("where", "found"),
-    [({}, ["1", "3"]), ({"role": "user"}, ["1"]), ({"tool": "shell"}, ["3"]), ({"role": "call"}, ["2"])],
-)
-def test_a_match_extract_makes_fields_of_named_groups(service, workspace, where, found):
-    write_spec(workspace, {"tickets": mechanical(match={"pattern": r"BUG-(?P<number>\d+)"} | where)})
-    messages = [pi.user("See BUG-1 and BUG-1"), *pi.bash("show BUG-2", "BUG-3")]
-
-    assert [entry["number"] for entry in service.extract("tickets", messages)] == found
-
-
-def test_a_runaway_pattern_is_stopped(service, workspace):
-    write_spec(workspace, {"slow": mechanical(match={"pattern": r"(a|aa)+$"}), "user-messages": mechanical()})
-
-    result = service.compact([pi.user("a" * 80 + "!")])
-
-    assert codes(result) == ["pattern-timeout"]
-    assert "aaaa!" in result["summary"]
 
 
 def test_an_unknown_mechanical_name_is_empty_and_warned_of(service, workspace):

@@ -22,12 +22,13 @@ def test_the_published_schema_has_not_drifted():
     [
         *BUNDLED,
         changed("llm\n", "llm\n    priority:\n    unknown: 1\n"),
+        changed("mechanical\n", "mechanical\n    match: {pattern: a, role: , key: [text]}\n"),
         changed("llm", "model"),
         changed("1000", "0"),
         changed("    format: any\n", ""),
         "extracts: {}",
     ],
-    ids=range(len(BUNDLED) + 5),
+    ids=range(len(BUNDLED) + 6),
 )
 def test_the_schema_and_the_parser_agree_on_shapes(text):
     is_valid = jsonschema.Draft202012Validator(spec_schema()).is_valid(read_document(text).value)
