@@ -5,7 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from compactd.assemble.tokens import Meter, count, estimate
 from compactd.text import strings
-from compactd.transcript.model import Message, Record, Role
+from compactd.transcript.model import (
+    AssistantMessage,
+    Message,
+    Record,
+    ToolResult,
+)
 
 # Role markers, call ids and the like, which providers bill and transcripts do not show.
 MESSAGE_OVERHEAD = 30
@@ -30,7 +35,7 @@ def messages_tokens(messages: Sequence[Message], meter: Meter) -> int:
 
 def _texts(message: Message) -> Iterator[str]:
     yield message.text
-    if message.thinking:
+    if isinstance(message, AssistantMessage) and message.thinking:
         yield message.thinking
     for call in message.calls:
         yield from strings(call.arguments)
@@ -50,13 +55,13 @@ def calibrated_meter(records: Sequence[Record], otherwise: Meter) -> Meter:
 
 
 def _observed_ratios(records: Sequence[Record]) -> Iterator[float]:
-    later: Message | None = None
+    later: AssistantMessage | None = None
     between: list[Message] = []
     for message in (message for record in reversed(records) for message in reversed(record.shown)):
-        if message.role is not Role.ASSISTANT:
+        if not isinstance(message, AssistantMessage):
             between.append(message)
             continue
-        only_results = all(m.role is Role.TOOL and not m.images for m in between)
+        only_results = all(isinstance(m, ToolResult) and not m.images for m in between)
         chars = sum(len(m.text) for m in between)
         if (
             later

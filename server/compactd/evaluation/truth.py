@@ -11,7 +11,12 @@ from compactd.extract.facts import Facts
 from compactd.redaction import redact
 from compactd.text import head, one_line, strings
 from compactd.transcript.cut import cut_points
-from compactd.transcript.model import Message, Record, Role
+from compactd.transcript.model import (
+    AssistantMessage,
+    Message,
+    Record,
+    UserMessage,
+)
 
 _NAME = re.compile(
     r"\b(?:[\w-]{1,80}\.(?:[jt]sx?|jsonl?|md|py|go|rs|java|rb|ya?ml|toml|sh|css|html)\b(?!\()"
@@ -62,7 +67,7 @@ def plain_text(records: Sequence[Record]) -> str:
 
 def truth_of(records: Sequence[Record]) -> Truth:
     messages = [message for record in records if not record.is_frame for message in record.messages]
-    said = [redact(message.text) for message in messages if message.role is Role.USER]
+    said = [redact(message.text) for message in messages if isinstance(message, UserMessage)]
     done = [event.call for event in Events().read(messages) if event.call and not event.failed]
     paths = {path.rpartition("/")[2]: path for call in done for path in call.writes}
     errors = [
@@ -88,7 +93,7 @@ def cuts(records: Sequence[Record]) -> Iterator[Cut]:
         dropped, visible = set[str]().union(*held[:cut]), set[str]().union(*held[cut:now])
         needed: set[str] = set()
         for message in (m for record in records[now : now + _MESSAGES_AHEAD] for m in record.messages):
-            if message.role is Role.ASSISTANT:
+            if isinstance(message, AssistantMessage):
                 needed |= (names(_arguments(message)) & dropped) - visible
             else:
                 visible |= names(message.text)

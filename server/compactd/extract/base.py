@@ -8,7 +8,14 @@ from typing import ClassVar, NamedTuple, Self
 from compactd.assemble.view import View
 from compactd.extract.outcome import has_failed
 from compactd.text import Json
-from compactd.transcript.model import Call, Kind, Message, Role
+from compactd.transcript.model import (
+    Call,
+    Kind,
+    Message,
+    Role,
+    ToolResult,
+    UserMessage,
+)
 
 
 class Event(NamedTuple):
@@ -32,13 +39,13 @@ class Events:
     def read(self, messages: Iterable[Message]) -> Iterator[Event]:
         for message in messages:
             self._position += 1
-            self._turn += message.role is Role.USER
+            self._turn += isinstance(message, UserMessage)
             for call in message.calls:
                 self._awaiting[call.id] = call
-            answered = self._answered(message) if message.role is Role.TOOL else None
+            answered = self._answered(message) if isinstance(message, ToolResult) else None
             yield Event(message, answered, has_failed(answered, message), self._turn, self._position)
 
-    def _answered(self, result: Message) -> Call | None:
+    def _answered(self, result: ToolResult) -> Call | None:
         """Output that is fetched from a running command is that command's."""
         call = self._awaiting.pop(result.call_id, None)
         if call and (started := self._jobs.get(call.job)):

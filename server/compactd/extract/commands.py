@@ -10,7 +10,10 @@ from compactd.extract.outcome import outcome_label, purpose
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head
-from compactd.transcript.model import Call, Role
+from compactd.transcript.model import (
+    Call,
+    Role,
+)
 from compactd.transcript.shell import parse_script, within
 
 _COMMIT = re.compile(r"^\[([^\s\]]+)[^\]\n]* ([0-9a-f]{7,40})\] (.*)", re.M)

@@ -9,7 +9,9 @@ from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json
 from compactd.transcript.markers import without_own_framing
-from compactd.transcript.model import Role
+from compactd.transcript.model import (
+    Role,
+)
 
 LABEL = "## Earlier summary (not the user's words; later sections are newer)"
 _FILE_LIST = re.compile(r"^<(read|modified)-files>\r?\n([^<]*)</\1-files>", re.M)

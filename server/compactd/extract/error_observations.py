@@ -10,7 +10,13 @@ from compactd.extract.outcome import decisive_lines, outcome_label, purpose
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head, one_line
-from compactd.transcript.model import Call, Kind, Message, Role
+from compactd.transcript.model import (
+    Call,
+    Kind,
+    Message,
+    Role,
+    ToolResult,
+)
 
 _KEPT_OPEN, _KEPT_RESOLVED = 40, 12
 _FRESH_MESSAGES = 60
@@ -54,7 +60,8 @@ class ErrorObservations(Extractor):
 
     def see(self, event: Event) -> None:
         self._position = event.position
-        if event.message.refused or not (event.failed or (self._open and event.call)):
+        refused = isinstance(event.message, ToolResult) and event.message.refused
+        if refused or not (event.failed or (self._open and event.call)):
             return
         attempted, minor = _attempted(event.call) if event.call else (frozenset({event.message.ref}), True)
         if event.failed:
@@ -115,7 +122,7 @@ class ErrorObservations(Extractor):
 def open_error_refs(messages: Iterable[Message]) -> set[str]:
     errors = ErrorObservations()
     for event in Events().read(messages):
-        if event.message.role is Role.TOOL:
+        if isinstance(event.message, ToolResult):
             errors.see(event)
     return errors.open_refs()
 

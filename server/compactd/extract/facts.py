@@ -16,7 +16,10 @@ from compactd.extract.user_corrections import UserCorrections
 from compactd.extract.user_messages import UserMessages
 from compactd.spec.model import Match
 from compactd.text import Json
-from compactd.transcript.model import Message, Role
+from compactd.transcript.model import (
+    Message,
+    Role,
+)
 
 BUILT_IN: dict[str, type[Extractor]] = {
     "user-messages": UserMessages,

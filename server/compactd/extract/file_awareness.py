@@ -10,7 +10,10 @@ from compactd.extract.paths import spellings
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json
-from compactd.transcript.model import Role
+from compactd.transcript.model import (
+    Role,
+    SummaryMessage,
+)
 
 _RECENT_READS, _RECENT_WRITES = 48, 6
 _LONG_ROOT_CHARS = 24
@@ -28,7 +31,7 @@ class FileAwareness(Extractor):
         self._authored: set[str] = set()
 
     def see(self, event: Event) -> None:
-        if event.message.role is Role.SUMMARY:
+        if isinstance(event.message, SummaryMessage):
             for access, path in listed_files(event.message.text):
                 _touch(self._read if access == "read" else self._modified, path)
                 self._authored.add(_base_name(path))

@@ -3,7 +3,11 @@
 import re
 from typing import NamedTuple
 
-from compactd.transcript.model import Call, Message
+from compactd.transcript.model import (
+    Call,
+    Message,
+    ToolResult,
+)
 from compactd.transcript.shell import Simple, parse_script
 
 _JOB_ID = re.compile(r"(?:\bID:? |session ID |\bpid[:= ]+|^\[\d+\] |^(?=\d+\s*$))(\w{1,40})", re.I | re.M)
@@ -22,6 +26,7 @@ class Job(NamedTuple):
 
 
 def started(call: Call, result: Message) -> list[Job]:
+    assert isinstance(result, ToolResult)
     steps = parse_script(call.command).steps
     detached = [step.words for step in steps if _detaches(step)]
     if call.background or result.job:
@@ -44,7 +49,7 @@ def _detaches(step: Simple) -> bool:
 
 def is_ended_by(job: Job, call: Call | None, message: Message) -> bool:
     if call and call.job and call.job == job.id:
-        return not message.job
+        return not (isinstance(message, ToolResult) and message.job)
     if call and any(_stops(job, step.words) for step in parse_script(call.command).steps):
         return True
     if call and job.id and job.id in map(str, call.arguments.values()):

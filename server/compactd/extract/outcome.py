@@ -7,7 +7,11 @@ from typing import NamedTuple
 
 from compactd.redaction import redact
 from compactd.text import head, without_colours
-from compactd.transcript.model import Call, Message
+from compactd.transcript.model import (
+    Call,
+    Message,
+    ToolResult,
+)
 from compactd.transcript.shell import Simple, parse_script
 
 _SEARCHES = {"grep", "rg", "egrep", "ag", "diff", "cmp", "test", "[", "which", "pgrep", "command", "lsof"}
@@ -68,6 +72,8 @@ def _is_routine(step: Simple) -> bool:
 
 
 def has_failed(call: Call | None, result: Message) -> bool:
+    if not isinstance(result, ToolResult):
+        return False
     if not call or not call.command:
         return result.failed
     intent = purpose(call.command)
@@ -90,6 +96,7 @@ def _reports_failure(result: Message) -> bool:
 
 
 def outcome_label(result: Message, failed: bool) -> str:
+    assert isinstance(result, ToolResult)
     if result.refused:
         return "refused by the user"
     if not failed:

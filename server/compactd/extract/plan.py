@@ -8,7 +8,15 @@ from compactd.extract.base import Event, Extractor
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head, map_strings, one_line
-from compactd.transcript.model import Call, Message, Role, Todo
+from compactd.transcript.model import (
+    AssistantMessage,
+    Call,
+    HostMessage,
+    Message,
+    Role,
+    Todo,
+    ToolResult,
+)
 
 _CHECKBOX = re.compile(r"^[ \t]*(?:[-*]|\d{1,3}[.)]) \[([ xX~>-])\] +(.+)", re.M)
 _PLAN_HEADING = re.compile(r"^[#* ]{0,8}Plan:?[* :]{0,4}\r?$", re.M | re.I)
@@ -37,14 +45,14 @@ class Plan(Extractor):
 
     def see(self, event: Event) -> None:
         message, before = event.message, self._todos
-        if message.skill:
+        if isinstance(message, HostMessage) and message.skill:
             self._skills[message.skill] = None
-        if message.role is Role.ASSISTANT:
+        if isinstance(message, AssistantMessage):
             self._read_reply(message.text)
         elif event.call and event.call.proposal:
             verdict = "not approved" if event.failed else "approved"
             self._propose(event.call.proposal, verdict, message.ref)
-        elif event.call and not event.failed:
+        elif event.call and not event.failed and isinstance(message, ToolResult):
             self._read_todos(event.call, message)
             self._read_files(event.call, message)
         if self._todos is not before:
@@ -71,7 +79,7 @@ class Plan(Extractor):
         for number in _DONE_MARK.findall(text):
             self._change(Todo("", "done", number))
 
-    def _read_todos(self, call: Call, result: Message) -> None:
+    def _read_todos(self, call: Call, result: ToolResult) -> None:
         listed = call.todos if result.todos is None else result.todos
         if listed is not None:
             self._todos = listed

@@ -11,7 +11,13 @@ from compactd.extract.outcome import outcome_label
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head, head_and_tail, one_line
-from compactd.transcript.model import Kind, Role
+from compactd.transcript.model import (
+    AssistantMessage,
+    Kind,
+    Role,
+    ToolResult,
+    UserMessage,
+)
 
 _LONGEST_CHARS = 5_000
 _KEPT = 100
@@ -43,15 +49,17 @@ class Replies(Extractor):
 
     def see(self, event: Event) -> None:
         message = event.message
-        if message.role is Role.USER:
+        if isinstance(message, UserMessage):
             if last := self._answer or self._remark:
                 self._closed.append(_Closed(last, last is self._answer))
             self._answer, self._remark, self._trail = None, None, ()
-        elif message.role is Role.TOOL:
+        elif isinstance(message, ToolResult):
             # The plan shows what a todo call did.
             if not event.call or event.call.kind is not Kind.TODO:
                 self._trail = (*self._trail[-_TRAIL:], event)
-        elif message.text.strip() and (message.calls or message.interrupted):
+        elif message.text.strip() and (
+            message.calls or (isinstance(message, AssistantMessage) and message.interrupted)
+        ):
             self._remark, self._trail = event, (*self._trail[-_TRAIL:], event)
         elif message.text.strip():
             self._answer, self._trail = event, ()
@@ -94,7 +102,7 @@ class Replies(Extractor):
 
 
 def _describe(event: Event) -> str:
-    if event.message.role is Role.ASSISTANT:
+    if isinstance(event.message, AssistantMessage):
         return head_and_tail(one_line(redact(event.message.text)), 500, event.message.ref)
     action = head(one_line(redact(f"{event.call.name} {event.call.target}")), 140) if event.call else "a call"
     return f"→ {action} ({outcome_label(event.message, event.failed)})"

@@ -15,7 +15,11 @@ from compactd.extract.paths import spellings
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, one_line
-from compactd.transcript.model import Kind, Role
+from compactd.transcript.model import (
+    AssistantMessage,
+    Kind,
+    Role,
+)
 
 # A local variable's sighting counts for this share of another name's.
 _LOCAL_SHARE = 0.4
@@ -82,7 +86,7 @@ class Symbols(Extractor):
 
     def see(self, event: Event) -> None:
         call, text = event.call, event.message.text
-        if event.message.role is Role.ASSISTANT:
+        if isinstance(event.message, AssistantMessage):
             self._add(_MENTIONED, "", text, event)
         if not call or event.failed:
             return

@@ -6,7 +6,9 @@ from compactd.assemble.view import EntryPath, indented
 from compactd.extract.base import Event, Extractor
 from compactd.redaction import redact
 from compactd.text import Json
-from compactd.transcript.model import Role
+from compactd.transcript.model import (
+    Role,
+)
 
 _CORRECTION = re.compile(
     r"\b(?:no|wrong|not what|instead|actually|don['’]?t|do not|stop|should be|prefer|always|never)\b", re.I

@@ -9,7 +9,10 @@ from compactd.extract.base import Event, Extractor
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head, one_line, plural
-from compactd.transcript.model import Role
+from compactd.transcript.model import (
+    AssistantMessage,
+    Role,
+)
 
 _STANDING_RULE = re.compile(
     r"\b(?:always|never|must|do not|don['’]?t (?:ever|use|touch|add|commit|push|change|run|edit)|from now on"
@@ -40,9 +43,9 @@ class UserMessages(Extractor):
 
     def see(self, event: Event) -> None:
         message = event.message
-        is_assistant = message.role is Role.ASSISTANT
-        self._has_replied = is_assistant and bool(message.text) and not (message.calls or message.interrupted)
-        if is_assistant:
+        self._has_replied = False
+        if isinstance(message, AssistantMessage):
+            self._has_replied = bool(message.text) and not (message.calls or message.interrupted)
             if message.text or message.calls:
                 self._last_said = "" if message.calls and "?" not in message.text[-200:] else message.text
             return

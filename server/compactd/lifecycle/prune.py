@@ -12,7 +12,16 @@ from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import head, head_and_tail, one_line, plural, without_colours
 from compactd.transcript.markers import stub_header, stub_ref
-from compactd.transcript.model import Call, Kind, Message, Record, Role
+from compactd.transcript.model import (
+    AssistantMessage,
+    Call,
+    Kind,
+    Record,
+    Role,
+    SystemMessage,
+    ToolResult,
+    UserMessage,
+)
 
 _PRUNABLE = (Kind.READ, Kind.SHELL, Kind.SEARCH, Kind.EDIT, Kind.WRITE)
 _LEAST_GAIN = 20_000
@@ -43,7 +52,7 @@ class Target(NamedTuple):
     # The record that holds its call.
     asked_in: Record
     call: Call
-    result: Message
+    result: ToolResult
     saved: int
     # A recent giant keeps its head and tail.
     shortened: bool
@@ -96,12 +105,16 @@ def _candidates(records: Sequence[Record], policy: Policy) -> Iterator[tuple[int
     protected = {name.lower() for name in policy.protected_tools}
     calls: dict[str, tuple[Record, Call]] = {}
     for position, record in enumerate(records):
-        stubbed = {message.call_id for message in record.shown if stub_ref(message.text)}
+        stubbed = {m.call_id for m in record.shown if isinstance(m, ToolResult) and stub_ref(m.text)}
         for message in record.messages:
             # A command that the user ran has no result of its own for a host to edit.
-            if message.role is Role.ASSISTANT:
+            if isinstance(message, AssistantMessage):
                 calls.update((call.id, (record, call)) for call in message.calls)
-            if message.role is not Role.TOOL or message.call_id not in calls or message.call_id in stubbed:
+            if (
+                not isinstance(message, ToolResult)
+                or message.call_id not in calls
+                or message.call_id in stubbed
+            ):
                 continue
             asked_in, call = calls[message.call_id]
             is_skill = any(path.endswith("SKILL.md") for path in call.reads)
@@ -113,7 +126,7 @@ def _candidates(records: Sequence[Record], policy: Policy) -> Iterator[tuple[int
 
 
 def _unimportant(targets: list[Target], records: Sequence[Record]) -> list[Target]:
-    requests = (m.text for record in reversed(records) for m in record.messages if m.role is Role.USER)
+    requests = (m.text for record in reversed(records) for m in record.messages if isinstance(m, UserMessage))
     importance = Importance(next(requests, ""))
     scores = [
         importance(n, len(targets), f"{t.call.target} {t.result.text[:400]}") for n, t in enumerate(targets)
@@ -143,9 +156,9 @@ def _went_cold(records: Sequence[Record]) -> bool:
     newest = None
     for message in (message for record in reversed(records) for message in reversed(record.messages)):
         newest = newest or message.timestamp
-        if message.role is Role.SYSTEM:
+        if isinstance(message, SystemMessage):
             return True
-        if message.role is Role.ASSISTANT:
+        if isinstance(message, AssistantMessage):
             return bool(newest and message.timestamp and newest - message.timestamp > _CACHE_MS)
     return False
 

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
-from compactd.transcript.model import Record
+from compactd.transcript.model import (
+    Record,
+)
 
 # Equal text without a time or an id can recur by chance, as "continue" and "ok" do.
 _SURE_OVERLAP, _SURE_RUN = 3, 6

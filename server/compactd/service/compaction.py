@@ -30,7 +30,9 @@ from compactd.store.model import Segment, digest
 from compactd.text import is_blank, one_line
 from compactd.transcript.cut import cut_points
 from compactd.transcript.markers import recall_line
-from compactd.transcript.model import Role
+from compactd.transcript.model import (
+    UserMessage,
+)
 
 _RECALL_HINT = "the `recall` tool or `compactd recall QUERY`"
 _FAILURE_NOTICE = (
@@ -218,7 +220,9 @@ class _Run:
 
     def _gather(self) -> Material:
         tail = self.conversation.records[self.cut :]
-        newer = [message.text for record in tail for message in record.messages if message.role is Role.USER]
+        newer = [
+            message.text for record in tail for message in record.messages if isinstance(message, UserMessage)
+        ]
         request = (newer or self._facts.user_texts or [""])[-1]
         return Material(
             self._scope,

@@ -18,9 +18,14 @@ from compactd.store.archive import segment_ids
 from compactd.store.model import Checkpoint, Segment
 from compactd.text import one_line, well_formed
 from compactd.transcript.cut import choose_cut
-from compactd.transcript.load import load_file, load_messages
 from compactd.transcript.markers import is_own_summary, stub_ref
-from compactd.transcript.model import Record, Role, Transcript
+from compactd.transcript.model import (
+    Record,
+    Role,
+    SummaryMessage,
+    ToolResult,
+    Transcript,
+)
 
 
 @dataclass(frozen=True)
@@ -109,16 +114,18 @@ class Conversation:
     def _leading_summary(self) -> str:
         for message in (message for record in self.records for message in record.messages):
             if message.role not in (Role.SYSTEM, Role.INJECTED):
-                return message.text if message.role is Role.SUMMARY else ""
+                return message.text if isinstance(message, SummaryMessage) else ""
         return ""
 
 
 def read_conversation(scope: Scope, params: ConversationParams) -> Conversation:
     """Not yet aligned: its lineage is the whole of the parent's."""
     if params.transcript_path is not None:
-        transcript = load_file((scope.workspace.root / params.transcript_path), params.format, scope.warnings)
+        transcript = scope.process.loader.file(
+            scope.workspace.root / params.transcript_path, params.format, scope.warnings
+        )
     else:
-        transcript = load_messages(params.messages or [], params.format, scope.warnings)
+        transcript = scope.process.loader.messages(params.messages or [], params.format, scope.warnings)
     _restore_pruned(scope, transcript.records)
     session_id = params.session_id or (transcript.session_id and well_formed(transcript.session_id))
     lineage = find_lineage(scope, session_id, params)
@@ -179,7 +186,7 @@ def _restore_pruned(scope: Scope, records: Sequence[Record]) -> None:
         ref: (record, message.call_id)
         for record in records
         for message in record.messages
-        if message.role is Role.TOOL and (ref := stub_ref(message.text))
+        if isinstance(message, ToolResult) and (ref := stub_ref(message.text))
     }
     try:
         originals = pruned.originals(scope.archive.database, stubs) if stubs else {}
@@ -189,6 +196,8 @@ def _restore_pruned(scope: Scope, records: Sequence[Record]) -> None:
     for ref, original in originals.items():
         record, call_id = stubs[ref]
         # Output that merely prints a stub answers another call.
-        if record.pruned is None and any((m.ref, m.call_id) == (ref, call_id) for m in original.messages):
+        if record.pruned is None and any(
+            isinstance(m, ToolResult) and (m.ref, m.call_id) == (ref, call_id) for m in original.messages
+        ):
             record.pruned, record.stubbed = record.messages, record.raw
             record.messages, record.raw, record.key = original.messages, original.raw, original.key

@@ -25,7 +25,10 @@ from compactd.summarize.model import Model, Usage
 from compactd.summarize.prompt import Task
 from compactd.summarize.providers import named_model
 from compactd.text import Json, head, plural, strings
-from compactd.transcript.model import Message, Role
+from compactd.transcript.model import (
+    Message,
+    SummaryMessage,
+)
 
 _REMOVALS_NAMED = 5
 
@@ -135,7 +138,7 @@ class Notes:
             covered = conversation.records[conversation.first_new : compaction.first_kept]
             if (covers := self._archived + sum(not record.is_frame for record in covered)) > start:
                 start, seed = covers, compaction.summary
-        messages = [Message(Role.SUMMARY, seed)] if seed else []
+        messages: list[Message] = [SummaryMessage(seed)] if seed else []
         messages += self._messages_from(scope, start)
         previous = {name: value.value for name, value in current.items()}
         for task in (task for task in self.tasks if self.spec.extracts[task.name].scope == "project"):
@@ -167,7 +170,7 @@ class Notes:
         if not values:
             return {}
         # What an earlier note or summary says of the user was checked then, or cannot be now.
-        summaries = [message.text for message in job.messages[:1] if message.role is Role.SUMMARY]
+        summaries = [message.text for message in job.messages[:1] if isinstance(message, SummaryMessage)]
         said = [*self.facts.user_texts, self.focus, *summaries, *strings(job.previous)]
         shown = [self.facts.data("file-awareness"), [task.description for task in job.tasks]]
         grounds = Grounds(job.messages, said, shown)

@@ -22,7 +22,10 @@ from compactd.summarize.asking import Asker
 from compactd.summarize.gists import write_gists
 from compactd.summarize.model import ModelError
 from compactd.transcript.markers import stub_ref
-from compactd.transcript.model import Role
+from compactd.transcript.model import (
+    Role,
+    SystemMessage,
+)
 
 # Far from any threshold, what the remedies would free is not worth working out.
 _NEAR_SHARE = 0.1
@@ -108,7 +111,7 @@ def _situation(scope: Scope, params: PlanParams, conversation: Conversation) -> 
         message
         for record in conversation.records
         for message in record.messages
-        if message.role is Role.SYSTEM
+        if isinstance(message, SystemMessage)
     ]
     attempted = scope.memory(conversation.session_id).last_attempt
     situation = Situation(

@@ -18,6 +18,7 @@ from compactd.spec.model import Match
 from compactd.store.archive import Archive
 from compactd.summarize.fold import FoldCache
 from compactd.text import Json
+from compactd.transcript.load import Loader
 from compactd.workspace import Workspace
 
 _T = TypeVar("_T")
@@ -53,6 +54,7 @@ class Process:
         self.archives: Memo[Workspace, Archive] = Memo(64)
         self.sessions: Memo[tuple[Workspace, str], SessionMemory] = Memo(1024)
         self.facts: Memo[tuple[tuple[str, ...], frozenset[Match]], Facts] = Memo(16)
+        self.loader = Loader()
         self.folds = FoldCache()
         self.one_shot: dict[Workspace, str] = {}
         self.breaker = Breaker()

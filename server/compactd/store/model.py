@@ -12,7 +12,11 @@ import pydantic_core
 from compactd.text import Json
 from compactd.transcript.identity import fingerprint, ref_for
 from compactd.transcript.load import restore
-from compactd.transcript.model import Message, Record, Role
+from compactd.transcript.model import (
+    Message,
+    Record,
+    SummaryMessage,
+)
 
 
 def encode(value: Json) -> bytes:
@@ -66,10 +70,10 @@ class Segment:
     def messages(self) -> Iterator[Message]:
         """What there is to extract and to search. Other summaries only repeat these messages."""
         if self.inherited:
-            yield Message(Role.SUMMARY, self.inherited, ref=ref_for(fingerprint(self.inherited)))
+            yield SummaryMessage(self.inherited, ref=ref_for(fingerprint(self.inherited)))
         for record in self.records:
             for message in record.messages:
-                if message.role is not Role.SUMMARY:
+                if not isinstance(message, SummaryMessage):
                     yield message
 
 

@@ -5,7 +5,11 @@ from typing import NamedTuple
 
 from compactd.redaction import redact
 from compactd.text import head, one_line, to_json
-from compactd.transcript.model import Call, Message
+from compactd.transcript.model import (
+    Call,
+    Message,
+    ToolResult,
+)
 
 PASSAGE_CHARS = 3_000
 _LONGEST_LINE = 12_000
@@ -29,7 +33,7 @@ def passages(messages: Iterable[Message]) -> Iterator[Passage]:
         if message.ref in seen:
             continue
         seen.add(message.ref)
-        call = calls.get(message.call_id) if message.call_id else None
+        call = calls.get(message.call_id) if isinstance(message, ToolResult) else None
         source = head(one_line(redact(f"{call.name} {call.target}")), 160) if call else ""
         for piece in _pieces(redact(_full_text(message))):
             yield Passage(message.ref, message.role, source, piece)

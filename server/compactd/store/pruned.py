@@ -6,7 +6,9 @@ from collections.abc import Collection, Mapping
 from compactd.store.archive import read_segment, touch_session, write_segment
 from compactd.store.database import Database
 from compactd.store.model import Segment
-from compactd.transcript.model import Record
+from compactd.transcript.model import (
+    Record,
+)
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 

@@ -4,7 +4,13 @@ from compactd.extract.base import Event
 from compactd.extract.outcome import decisive_lines, outcome_label
 from compactd.redaction import redact
 from compactd.text import head, head_and_tail, one_line, plural, to_json, without_colours, without_tags
-from compactd.transcript.model import Call, Kind, Role
+from compactd.transcript.model import (
+    AssistantMessage,
+    Call,
+    Kind,
+    Role,
+    ToolResult,
+)
 
 TAGS = frozenset(
     "transcript user assistant call result host earlier-summary digest previous-notes focus".split()
@@ -26,13 +32,15 @@ def serialized(event: Event, most_chars: int) -> str:
     """One message, in which no single text is longer than about `most_chars`."""
     message = event.message
     images = f"[{plural(message.images, 'image')}]" if message.images else ""
-    if message.role is Role.TOOL:
+    if isinstance(message, ToolResult):
         label = outcome_label(message, event.failed)
         return element("result", f"[{label}] {images}{_output(event, most_chars)}".rstrip())
     if message.role not in _SPOKEN:
         return ""
     tag, limit = _SPOKEN[message.role]
-    text = _cut(message.text, min(limit, most_chars)) + images + " [interrupted]" * message.interrupted
+    text = _cut(message.text, min(limit, most_chars)) + images
+    if isinstance(message, AssistantMessage) and message.interrupted:
+        text += " [interrupted]"
     calls = [element("call", _cut(_call(call), most_chars)) for call in message.calls]
     return "\n".join([element(tag, text), *calls] if text else calls)
 

@@ -19,7 +19,9 @@ from compactd.summarize.model import Fault, ModelError, Request
 from compactd.summarize.prompt import Task, build_request, token_limits
 from compactd.summarize.window import METER, Window
 from compactd.text import Json, head_and_tail, to_json
-from compactd.transcript.model import Message
+from compactd.transcript.model import (
+    Message,
+)
 
 _SMALLEST_EXCERPT = 120
 _MOST_HALVINGS = 5

@@ -2,7 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from compactd.transcript.model import Record, Role
+from compactd.transcript.model import (
+    AssistantMessage,
+    Record,
+    Role,
+    ToolResult,
+)
 
 _FEWEST_KEPT = 5
 
@@ -18,12 +23,12 @@ def cut_points(records: Sequence[Record]) -> Iterator[int]:
     for position in reversed(range(len(records))):
         messages = records[position].messages
         for message in reversed(messages):
-            if message.role is Role.TOOL and first_call.get(message.call_id, len(records)) <= position:
+            if isinstance(message, ToolResult) and first_call.get(message.call_id, len(records)) <= position:
                 awaited.add(message.call_id)
             awaited.difference_update(call.id for call in message.calls)
         if (
             messages
-            and messages[0].role is not Role.TOOL
+            and not isinstance(messages[0], ToolResult)
             and not awaited
             and not _continues(records, position)
         ):
@@ -33,7 +38,7 @@ def cut_points(records: Sequence[Record]) -> Iterator[int]:
 def _continues(records: Sequence[Record], position: int) -> bool:
     """Whether the record follows its own reasoning, which providers refuse to see apart from it."""
     before = records[position - 1].messages if position else []
-    only_reasoning = all(m.role is Role.ASSISTANT and not m.text and not m.calls for m in before)
+    only_reasoning = all(isinstance(m, AssistantMessage) and not m.text and not m.calls for m in before)
     return bool(before) and only_reasoning and records[position].has(Role.ASSISTANT)
 
 

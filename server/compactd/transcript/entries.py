@@ -10,7 +10,6 @@ import pydantic_core
 
 from compactd import limits
 from compactd.errors import InputError, Warnings
-from compactd.memo import Memo
 from compactd.text import Json
 from compactd.transcript.loose import JSON_DECODER, as_mapping
 
@@ -18,19 +17,20 @@ _DAMAGED_LINES_NAMED = 5
 # How the first line of an array, or of an object that goes on over more lines, starts.
 _DOCUMENT = re.compile(rb'\[\s*(?:[{\]]|$)|\{$|\{[^{\[]{0,2000}"(?:messages|input)"\s*:\s*\[.*+(?<!\})$')
 _VALUE_START = re.compile(r"\S")
-# A transcript is read again each time that it has grown. Its entries are shared, so nothing may change one.
-_last_lines: Memo[Path, dict[bytes, Json]] = Memo(1)
 
 
-def read_entries(path: Path, warnings: Warnings) -> list[Json]:
-    """JSON Lines, a JSON array, or an object with `messages`. A damaged line costs only that line."""
+def read_entries(path: Path, warnings: Warnings, parsed: dict[bytes, Json]) -> list[Json]:
+    """JSON Lines, a JSON array, or an object with `messages`. A damaged line costs only that line.
+
+    `parsed` has the lines of an earlier reading, which are not parsed again, and is given those of this one.
+    """
     content = limits.read_bounded(path, limits.TRANSCRIPT_BYTES)
     if b"\0" in content[:4]:
         raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8")
     opening = _first_line(content)
     entries: list[Json] = []
     if not _DOCUMENT.match(opening):
-        entries = _read_lines(path, io.BytesIO(content), warnings)
+        entries = _read_lines(path, io.BytesIO(content), warnings, parsed)
     if not entries and (opening.startswith(b"{") or _DOCUMENT.match(opening)):
         entries = _read_values(path, content.decode("utf-8-sig", errors="replace"))
     return _unwrapped(entries[0]) if len(entries) == 1 else entries
@@ -72,9 +72,11 @@ def _parse_line(line: bytes) -> Json:
         return JSON_DECODER.decode(line.decode("utf-8-sig", errors="replace").removesuffix("\n"))
 
 
-def _read_lines(path: Path, lines: Iterable[bytes], warnings: Warnings) -> list[Json]:
-    known = _last_lines.get(path) or {}
-    parsed: dict[bytes, Json] = {}
+def _read_lines(
+    path: Path, lines: Iterable[bytes], warnings: Warnings, parsed: dict[bytes, Json]
+) -> list[Json]:
+    known = parsed.copy()
+    parsed.clear()
     entries, damaged = [], 0
     for number, line in enumerate(lines, 1):
         if line.isspace():
@@ -94,5 +96,4 @@ def _read_lines(path: Path, lines: Iterable[bytes], warnings: Warnings) -> list[
                 )
     if damaged > _DAMAGED_LINES_NAMED:
         warnings.add("damaged-line", f"{path}: skipped {damaged - _DAMAGED_LINES_NAMED} more damaged lines")
-    _last_lines[path] = parsed
     return entries

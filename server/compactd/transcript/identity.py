@@ -4,7 +4,10 @@ import hashlib
 import json
 import re
 
-from compactd.transcript.model import Record
+from compactd.transcript.model import (
+    Record,
+    ToolResult,
+)
 
 # Decimal, because the tokenizer packs three digits into a token and fewer hex digits.
 _REF_DIGITS = 9
@@ -22,7 +25,8 @@ def fingerprint(text: str) -> int:
 def content_key(record: Record) -> int:
     pieces: list[str] = []
     for message in record.messages:
-        pieces += (message.role, f"{message.timestamp} {message.call_id} {message.failed}", message.text)
+        outcome = f"{message.call_id} {message.failed}" if isinstance(message, ToolResult) else " False"
+        pieces += (message.role, f"{message.timestamp} {outcome}", message.text)
         for call in message.calls:
             pieces += (call.id, call.name)
             for name, value in sorted(call.arguments.items()):

@@ -1,5 +1,6 @@
 """From a host's messages or file to a transcript."""
 
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,28 +11,66 @@ from compactd.transcript.cut import cut_points
 from compactd.transcript.entries import read_entries
 from compactd.transcript.identity import content_key, identify
 from compactd.transcript.markers import SUMMARY_TITLE, is_own_summary
-from compactd.transcript.model import Message, Record, Role, Transcript
+from compactd.transcript.model import (
+    Message,
+    Record,
+    Role,
+    SummaryMessage,
+    ToolResult,
+    Transcript,
+)
 from compactd.transcript.readers import READERS, Reader
 
 _Converted = list[tuple[Json, list[Message], int]]
-# A host asks about the same history after every turn, with a little more at its end.
-_last_converted: Memo[tuple[str, str | None], _Converted] = Memo(1)
+
+
+class Loader:
+    """A host asks about the same history after every turn, with a little more at its end.
+
+    So a loader remembers the last conversation that it read, and reads only what is new.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._lines: dict[bytes, Json] = {}
+        self._converted: Memo[tuple[str, str | None], _Converted] = Memo(1)
+
+    def file(self, path: Path, format_name: str | None, warnings: Warnings) -> Transcript:
+        with self._lock:
+            entries = read_entries(path, warnings, self._lines)
+        if not entries:
+            raise InputError(f"{path}: holds no JSON records. Known formats: {', '.join(READERS)}")
+        transcript = self._load(entries, _reader(entries, format_name, str(path)), warnings)
+        # A file's indexes count its messages, not its lines.
+        for position, record in enumerate(transcript.records):
+            record.index = position
+        transcript.end_index, transcript.path = len(transcript.records), str(path)
+        return transcript
+
+    def messages(self, messages: list[Json], format_name: str | None, warnings: Warnings) -> Transcript:
+        return self._load(messages, _reader(messages, format_name, "messages"), warnings)
+
+    def _load(self, entries: list[Json], reader: Reader, warnings: Warnings) -> Transcript:
+        transcript = reader.select(entries, warnings)
+        records, conversation = transcript.records, (reader.name, transcript.session_id)
+        reused = _reuse(self._converted.get(conversation) or [], records)
+        _convert(reader, records, reused)
+        for record in records[reused:]:
+            identify(record, content_key(record))
+        self._converted[conversation] = [(record.raw, record.messages, record.key) for record in records]
+        if records and not any(record.messages for record in records):
+            warnings.add(
+                "unread-messages", f"No message could be read as '{reader.name}'; is the format right?"
+            )
+        return transcript
 
 
 def load_file(path: Path, format_name: str | None, warnings: Warnings) -> Transcript:
-    entries = read_entries(path, warnings)
-    if not entries:
-        raise InputError(f"{path}: holds no JSON records. Known formats: {', '.join(READERS)}")
-    transcript = _load(entries, _reader(entries, format_name, str(path)), warnings)
-    # A file's indexes count its messages, not its lines.
-    for position, record in enumerate(transcript.records):
-        record.index = position
-    transcript.end_index, transcript.path = len(transcript.records), str(path)
-    return transcript
+    return Loader().file(path, format_name, warnings)
 
 
 def load_messages(messages: list[Json], format_name: str | None, warnings: Warnings) -> Transcript:
-    return _load(messages, _reader(messages, format_name, "messages"), warnings)
+    return Loader().messages(messages, format_name, warnings)
 
 
 def restore(format_name: str, raws: Sequence[Json], keys: Sequence[int]) -> list[Record]:
@@ -55,19 +94,6 @@ def _reader(entries: list[Json], format_name: str | None, origin: str) -> Reader
     raise InputError(f"{origin}: not a transcript in a known format. Known formats: {', '.join(READERS)}")
 
 
-def _load(entries: list[Json], reader: Reader, warnings: Warnings) -> Transcript:
-    transcript = reader.select(entries, warnings)
-    records, conversation = transcript.records, (reader.name, transcript.session_id)
-    reused = _reuse(_last_converted.get(conversation) or [], records)
-    _convert(reader, records, reused)
-    for record in records[reused:]:
-        identify(record, content_key(record))
-    _last_converted[conversation] = [(record.raw, record.messages, record.key) for record in records]
-    if records and not any(record.messages for record in records):
-        warnings.add("unread-messages", f"No message could be read as '{reader.name}'; is the format right?")
-    return transcript
-
-
 def _reuse(converted: _Converted, records: list[Record]) -> int:
     """Fill in the leading records that are as they were, and give the position at which to go on."""
     same = 0
@@ -84,10 +110,11 @@ def _convert(reader: Reader, records: list[Record], start: int = 0) -> None:
     for record, messages in zip(records[start:], converted, strict=True):
         record.messages = messages
     # Hosts with no role for a summary send it as the first thing that the user or the assistant says.
-    spoken = (m for record in records for m in record.messages if m.role not in (Role.SYSTEM, Role.INJECTED))
-    first = next(spoken, None)
-    if first and first.role is not Role.TOOL and not first.calls and _reads_as_summary(first.text):
-        first.role = Role.SUMMARY
+    spoken = ((r, m) for r in records for m in r.messages if m.role not in (Role.SYSTEM, Role.INJECTED))
+    record, first = next(spoken, (records[0], None)) if records else (Record(None, []), None)
+    if first and not isinstance(first, ToolResult) and not first.calls and _reads_as_summary(first.text):
+        summary = SummaryMessage(first.text, first.timestamp, ref=first.ref)
+        record.messages = [summary if message is first else message for message in record.messages]
 
 
 def _reads_as_summary(text: str) -> bool:

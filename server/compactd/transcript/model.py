@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from compactd.text import Json, strings
 
 
 class Role(StrEnum):
-    USER = "user"  # Typed by a human, and nothing else.
+    USER = "user"
     ASSISTANT = "assistant"
     TOOL = "tool"
-    SUMMARY = "summary"  # Written by an earlier compaction.
-    INJECTED = "injected"  # Put into the conversation by the host.
-    SYSTEM = "system"  # The prompt and tool list, which no compaction removes.
+    SUMMARY = "summary"
+    INJECTED = "injected"
+    SYSTEM = "system"
 
 
 _FRAME_ROLES = (Role.SYSTEM, Role.SUMMARY)
@@ -73,12 +73,42 @@ class Call:
 
 @dataclass(slots=True)
 class Message:
-    role: Role
+    """Requests share messages, so nothing may change one once its reader has returned it."""
+
+    role: ClassVar[Role]
+
     text: str = ""
     # Milliseconds since the epoch.
     timestamp: int | None = None
     calls: tuple[Call, ...] = ()
-    # Of a tool result.
+    # They take room in the context.
+    images: int = 0
+    ref: str = ""
+
+
+@dataclass(slots=True)
+class UserMessage(Message):
+    """Typed by a human, and nothing else."""
+
+    role = Role.USER
+
+
+@dataclass(slots=True)
+class AssistantMessage(Message):
+    role = Role.ASSISTANT
+
+    # It takes room in the context, and is never extracted.
+    thinking: str = ""
+    interrupted: bool = False
+    # The provider's counts for the request and for this reply.
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass(slots=True)
+class ToolResult(Message):
+    role = Role.TOOL
+
     call_id: str = ""
     failed: bool = False
     # The user did not let the call run. It counts as failed, and is nothing to fix.
@@ -87,16 +117,30 @@ class Message:
     # The command is still running, under this id.
     job: str = ""
     todos: tuple[Todo, ...] | None = None
-    # Of an assistant message: it was stopped short; the provider's counts for its request and for itself.
-    interrupted: bool = False
-    input_tokens: int = 0
-    output_tokens: int = 0
-    # Of injected text: the skill that it loads.
+
+
+@dataclass(slots=True)
+class HostMessage(Message):
+    """Put into the conversation by the host. Its calls are commands that the user ran."""
+
+    role = Role.INJECTED
+
+    # The skill that it loads.
     skill: str = ""
-    # These take room in the context and are never extracted.
-    images: int = 0
-    thinking: str = ""
-    ref: str = ""
+
+
+@dataclass(slots=True)
+class SummaryMessage(Message):
+    """Written by an earlier compaction."""
+
+    role = Role.SUMMARY
+
+
+@dataclass(slots=True)
+class SystemMessage(Message):
+    """The prompt and tool list, which no compaction removes."""
+
+    role = Role.SYSTEM
 
 
 @dataclass(slots=True)

@@ -6,7 +6,14 @@ from typing import Any
 from compactd.errors import Warnings
 from compactd.text import Json, strings
 from compactd.transcript.loose import as_int, as_list, as_mapping, as_text
-from compactd.transcript.model import Message, Role, Transcript
+from compactd.transcript.model import (
+    AssistantMessage,
+    Message,
+    SummaryMessage,
+    SystemMessage,
+    ToolResult,
+    Transcript,
+)
 from compactd.transcript.readers.base import each_entry
 from compactd.transcript.readers.content import Content, read_content
 from compactd.transcript.readers.results import Calls, read_fields
@@ -43,7 +50,7 @@ def blocks_of(message: dict[str, Any]) -> list[dict[str, Any]]:
 def assistant_messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
     """The reply, between the API's own summary and the results of tools that the API ran itself."""
     content, blocks = read_content(raw.get("content")), blocks_of(raw)
-    reply = Message(Role.ASSISTANT, content.text, images=content.images, thinking=content.thinking)
+    reply = AssistantMessage(content.text, images=content.images, thinking=content.thinking)
     reply.calls = tuple(
         calls.add(as_text(block.get("id")), as_text(block.get("name")), as_mapping(block.get("input")))
         for block in blocks
@@ -59,10 +66,10 @@ def assistant_messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
     results = [
         _server_result(block) for block in blocks if as_text(block.get("type")).endswith("_tool_result")
     ]
-    return [*(Message(Role.SUMMARY, text) for text in summaries if text), reply, *results]
+    return [*(SummaryMessage(text) for text in summaries if text), reply, *results]
 
 
-def tool_results(raw: dict[str, Any], calls: Calls, *, always_flagged: bool = False) -> list[Message]:
+def tool_results(raw: dict[str, Any], calls: Calls, *, always_flagged: bool = False) -> list[ToolResult]:
     """With `always_flagged`, a result without `is_error` is a success, whatever its text says."""
     results = []
     for block in blocks_of(raw):
@@ -82,9 +89,9 @@ def _messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
         case "assistant":
             return assistant_messages(raw, calls)
         case "user":
-            return tool_results(raw, calls) + user_messages(read_content(raw.get("content")))
+            return [*tool_results(raw, calls), *user_messages(read_content(raw.get("content")))]
         case "system":
-            return [Message(Role.SYSTEM, read_content(raw.get("content")).text)]
+            return [SystemMessage(read_content(raw.get("content")).text)]
     return []
 
 
@@ -93,7 +100,7 @@ def _server_result(block: dict[str, Any]) -> Message:
     fields = as_mapping(content)
     found = [as_text(as_mapping(item).get(key)) for item in as_list(content) for key in ("title", "url")]
     text = read_content(content).text or "\n".join(filter(None, found)) or _prose(fields)
-    message = Message(Role.TOOL, text, call_id=as_text(block.get("tool_use_id")))
+    message = ToolResult(text, call_id=as_text(block.get("tool_use_id")))
     read_fields(message, fields)
     message.failed = bool(message.exit_code or block.get("is_error") or "error_code" in fields)
     return message

@@ -6,7 +6,16 @@ from typing import Any
 from compactd.errors import Warnings
 from compactd.text import Json
 from compactd.transcript.loose import as_mapping, as_text, as_timestamp, first_text
-from compactd.transcript.model import Message, Record, Role, Transcript
+from compactd.transcript.model import (
+    AssistantMessage,
+    HostMessage,
+    Message,
+    Record,
+    SummaryMessage,
+    ToolResult,
+    Transcript,
+    UserMessage,
+)
 from compactd.transcript.readers.anthropic import assistant_messages, tool_results
 from compactd.transcript.readers.base import compaction_at, stamped
 from compactd.transcript.readers.claude_code_branch import is_subagents, relayed, spoken_indexes
@@ -62,12 +71,13 @@ def _messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
         case "assistant":
             messages = assistant_messages(message, calls)
             for said in messages if is_subagents(raw) else ():
-                # Its counts are of another context.
-                said.input_tokens = said.output_tokens = 0
+                if isinstance(said, AssistantMessage):
+                    # Its counts are of another context.
+                    said.input_tokens = said.output_tokens = 0
             return messages
         case "user" if is_subagents(raw):
             prompt = read_content(message.get("content"))
-            return tool_results(message, calls, always_flagged=True) + injected(prompt.texts)
+            return [*tool_results(message, calls, always_flagged=True), *injected(prompt.texts)]
         case "user":
             return _user(entry, message, calls)
         case "attachment":
@@ -80,9 +90,9 @@ def _messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
 def _user(entry: dict[str, Any], message: dict[str, Any], calls: Calls) -> list[Message]:
     content = read_content(message.get("content"))
     if entry.get("isCompactSummary"):
-        return [Message(Role.SUMMARY, content.text)]
+        return [SummaryMessage(content.text)]
     results = tool_results(message, calls, always_flagged=True)
-    messages = results + [said for result in results for said in _said_through_tool(result, entry, calls)]
+    messages = [*results, *(said for result in results for said in _said_through_tool(result, entry, calls))]
     if not _is_typed(entry):
         return messages + injected(content.texts)
     return messages + (_user_command(entry, content.text, calls) or user_messages(content))
@@ -94,7 +104,7 @@ def _is_typed(entry: dict[str, Any]) -> bool:
     return not (entry.get("isMeta") or entry.get("isSynthetic") or entry.get("isVisibleInTranscriptOnly"))
 
 
-def _said_through_tool(result: Message, entry: dict[str, Any], calls: Calls) -> list[Message]:
+def _said_through_tool(result: ToolResult, entry: dict[str, Any], calls: Calls) -> list[Message]:
     """The user's answers to a question, or reason for refusing a call."""
     call = calls.get(result.call_id)
     # An MCP server's output is not Claude Code's, and could imitate it.
@@ -108,7 +118,7 @@ def _said_through_tool(result: Message, entry: dict[str, Any], calls: Calls) -> 
         call.proposal = as_text(details.get("plan")) or call.proposal
     if result.refused and call.name != "AskUserQuestion":
         reason = result.text.partition(_REASON)[2].partition(_AFTER_REASON)[0].strip()
-        return [Message(Role.USER, reason)] if reason else []
+        return [UserMessage(reason)] if reason else []
     return []
 
 
@@ -116,7 +126,7 @@ def _user_command(entry: dict[str, Any], text: str, calls: Calls) -> list[Messag
     """A command that the user ran with `!`. Its output is the line's child."""
     if text.startswith("<bash-input>"):
         call = calls.add(as_text(entry.get("uuid")), "Bash", {"command": tagged(text, "bash-input")})
-        return [Message(Role.INJECTED, calls=(call,))]
+        return [HostMessage(calls=(call,))]
     if text.startswith("<bash-stdout>") and calls.get(parent := as_text(entry.get("parentUuid"))):
         outputs = [output for tag in ("bash-stdout", "bash-stderr") if (output := tagged(text, tag))]
         return [calls.result(parent, Content(outputs))]

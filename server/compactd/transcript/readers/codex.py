@@ -6,7 +6,14 @@ from typing import Any
 from compactd.errors import Warnings
 from compactd.text import Json
 from compactd.transcript.loose import as_int, as_list, as_mapping, as_text, as_timestamp
-from compactd.transcript.model import Message, Record, Role, Transcript
+from compactd.transcript.model import (
+    HostMessage,
+    Message,
+    Record,
+    SummaryMessage,
+    Transcript,
+    UserMessage,
+)
 from compactd.transcript.readers.base import compaction_at, stamped
 from compactd.transcript.readers.content import Content, read_content
 from compactd.transcript.readers.openai import item_messages
@@ -62,7 +69,7 @@ def _roll_back(records: list[Record], turns: int) -> None:
     while turns > 0 and records:
         item = _item(records.pop().raw)
         said = user_messages(read_content(item.get("content"))) if item.get("role") == "user" else []
-        turns -= any(message.role is Role.USER for message in said)
+        turns -= any(isinstance(message, UserMessage) for message in said)
 
 
 def _messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
@@ -70,7 +77,7 @@ def _messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
     if raw.get("type") == "compacted":
         # A summary that OpenAI's servers wrote is encrypted, and leaves this empty.
         summary = as_text(item.get("message"))
-        return [Message(Role.SUMMARY, summary)] if summary else []
+        return [SummaryMessage(summary)] if summary else []
     content = read_content(item.get("content"))
     if item.get("role") == "developer":
         # Unlike a system prompt, these are part of the history.
@@ -79,5 +86,5 @@ def _messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
         command = tagged(content.text.partition("<result>")[0], "command")
         call = calls.add(f"user-command-{as_text(raw.get('timestamp'))}", "shell", {"command": command})
         result = calls.result(call.id, Content([tagged(content.text, "result") + "\n"]))
-        return [Message(Role.INJECTED, calls=(call,)), result]
+        return [HostMessage(calls=(call,)), result]
     return item_messages(item, calls)

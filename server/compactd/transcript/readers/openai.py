@@ -6,7 +6,14 @@ from typing import Any
 from compactd.errors import Warnings
 from compactd.text import Json, to_json
 from compactd.transcript.loose import as_list, as_mapping, as_text, first_text, parsed_object
-from compactd.transcript.model import Call, Message, Role, Transcript
+from compactd.transcript.model import (
+    AssistantMessage,
+    Call,
+    Message,
+    SystemMessage,
+    ToolResult,
+    Transcript,
+)
 from compactd.transcript.readers.base import each_entry
 from compactd.transcript.readers.content import Content, read_content
 from compactd.transcript.readers.pi import PiReader
@@ -47,11 +54,11 @@ def item_messages(item: dict[str, Any], calls: Calls) -> list[Message]:
         return _call_item(item, calls)
     if kind == "reasoning":
         thinking = read_content(item.get("summary")).text + read_content(item.get("content")).thinking
-        return [Message(Role.ASSISTANT, thinking=thinking)]
+        return [AssistantMessage(thinking=thinking)]
     content = read_content(item.get("content"))
     match item.get("role"):
         case "system" | "developer":
-            return [Message(Role.SYSTEM, content.text)]
+            return [SystemMessage(content.text)]
         # mini-swe-agent complains of a malformed reply in the user's name.
         case "user" if as_mapping(item.get("extra")).get("interrupt_type") == "FormatError":
             return injected(content.texts)
@@ -65,7 +72,7 @@ def item_messages(item: dict[str, Any], calls: Calls) -> list[Message]:
 
 
 def _assistant(item: dict[str, Any], content: Content, calls: Calls) -> Message:
-    message = Message(Role.ASSISTANT, content.text or as_text(item.get("refusal")), images=content.images)
+    message = AssistantMessage(content.text or as_text(item.get("refusal")), images=content.images)
     message.thinking = content.thinking or first_text(item, "reasoning_content", "reasoning")
     message.interrupted = item.get("status") == "incomplete"
     made = [as_mapping(call) for call in as_list(item.get("tool_calls"))]
@@ -102,7 +109,7 @@ def _call_item(item: dict[str, Any], calls: Calls) -> list[Message]:
         call = calls.add(call_id, name, {"input": patch})
     else:
         call = calls.add(call_id, name, action)
-    messages = [Message(Role.ASSISTANT, calls=(call,))]
+    messages: list[Message] = [AssistantMessage(calls=(call,))]
     if name == "mcp":
         error = item.get("error")
         text = (as_text(error) or to_json(error)) if error else as_text(item.get("output"))
@@ -129,9 +136,9 @@ def _output(item: dict[str, Any], calls: Calls) -> list[Message]:
 
 
 def _shell_output(call_id: str, steps: list[dict[str, Any]]) -> Message:
-    result, outputs = Message(Role.TOOL, call_id=call_id), []
+    result, outputs = ToolResult(call_id=call_id), []
     for fields in steps:
-        step = Message(Role.TOOL, first_text(fields, "stdout"))
+        step = ToolResult(first_text(fields, "stdout"))
         read_fields(step, fields)
         outputs.append(step.text)
         result.exit_code = result.exit_code or step.exit_code

@@ -6,7 +6,16 @@ from typing import Any
 from compactd.errors import Warnings
 from compactd.text import Json
 from compactd.transcript.loose import as_int, as_list, as_mapping, as_text, as_timestamp, first_text
-from compactd.transcript.model import Call, Kind, Message, Record, Role, Transcript
+from compactd.transcript.model import (
+    AssistantMessage,
+    Call,
+    Kind,
+    Message,
+    Record,
+    SummaryMessage,
+    ToolResult,
+    Transcript,
+)
 from compactd.transcript.readers.base import compaction_at, stamped
 from compactd.transcript.readers.content import Content
 from compactd.transcript.readers.results import answers, is_refusal
@@ -82,7 +91,7 @@ def _messages(raw: Json) -> list[Message]:
         typed = Content([text for text, synthetic in texts if not synthetic], _images(_parts(raw, "file")))
         return injected(text for text, synthetic in texts if synthetic) + user_messages(typed)
     if info.get("summary") is True:
-        return [Message(Role.SUMMARY, _text(_parts(raw, "text")))] if _is_summary(info) else []
+        return [SummaryMessage(_text(_parts(raw, "text")))] if _is_summary(info) else []
     return _assistant(raw, info) if info.get("role") == "assistant" else []
 
 
@@ -105,7 +114,7 @@ def _assistant(raw: Json, info: dict[str, Any]) -> list[Message]:
             )
             for part, state in zip(tools, states, strict=True)
         )
-        reply = Message(Role.ASSISTANT, _text(texts), calls=calls, thinking=_text(thoughts))
+        reply = AssistantMessage(_text(texts), calls=calls, thinking=_text(thoughts))
         messages += [reply, *(said for pair in zip(calls, states, strict=True) for said in _result(*pair))]
     tokens = as_mapping(info.get("tokens"))
     cache = as_mapping(tokens.get("cache"))
@@ -121,7 +130,7 @@ def _result(call: Call, state: dict[str, Any]) -> list[Message]:
     if state.get("status") not in ("completed", "error"):
         return []
     text, metadata = first_text(state, "error", "output"), as_mapping(state.get("metadata"))
-    result = Message(Role.TOOL, text, call_id=call.id, images=_images(state.get("attachments")))
+    result = ToolResult(text, call_id=call.id, images=_images(state.get("attachments")))
     result.exit_code = as_int(metadata.get("exit"))
     # A command that failed still counts as completed. One that was killed has a null code.
     result.failed = state["status"] == "error" or metadata.get("exit", 0) not in (0, "0")

@@ -9,8 +9,19 @@ from compactd.errors import Warnings
 from compactd.text import Json, to_json
 from compactd.transcript.loose import as_int, as_list, as_mapping, as_text, as_timestamp
 from compactd.transcript.markers import stub_ref
-from compactd.transcript.model import HostCompaction, Message, Record, Role, Transcript
-from compactd.transcript.readers.base import active_branch
+from compactd.transcript.model import (
+    AssistantMessage,
+    HostCompaction,
+    HostMessage,
+    Message,
+    Record,
+    SummaryMessage,
+    SystemMessage,
+    ToolResult,
+    Transcript,
+    UserMessage,
+)
+from compactd.transcript.readers.base import active_branch, stamped
 from compactd.transcript.tools import describe_call, read_todos
 
 _OWN_ROLES = ("toolResult", "bashExecution", "custom", "hookMessage", "branchSummary", "compactionSummary")
@@ -123,41 +134,42 @@ def _content(content: object) -> tuple[str, int]:
 def _messages(raw: dict[str, Any]) -> list[Message]:
     if raw.get("excludeFromContext"):
         return []
+    return stamped(_unstamped(raw), as_timestamp(raw.get("timestamp")))
+
+
+def _unstamped(raw: dict[str, Any]) -> list[Message]:
     text, images = _content(raw.get("content"))
-    message = Message(Role.INJECTED, text, as_timestamp(raw.get("timestamp")), images=images)
+    message: Message = HostMessage(text, images=images)
     match raw.get("role"):
         case "user":
-            return _user(message)
+            return _user(text, images)
         case "assistant":
-            return [_assistant(message, raw)]
+            return [_assistant(AssistantMessage(text, images=images), raw)]
         case "toolResult":
-            return [_tool_result(message, raw)]
+            return [_tool_result(ToolResult(text, images=images), raw)]
         case "bashExecution":
-            return _user_command(message, raw)
+            return _user_command(raw)
         case "compactionSummary":
-            message.role, message.text = Role.SUMMARY, as_text(raw.get("summary"))
+            message = SummaryMessage(as_text(raw.get("summary")))
         case "branchSummary":
             message.text = f"Summary of a branch that the user left:\n{as_text(raw.get('summary'))}"
         case "system":
-            message.role, message.text = (
-                Role.SYSTEM,
-                to_json({k: v for k, v in raw.items() if k != "timestamp"}),
-            )
+            message = SystemMessage(to_json({k: v for k, v in raw.items() if k != "timestamp"}))
     return [message] if message.text or images else []
 
 
-def _user(message: Message) -> list[Message]:
+def _user(text: str, images: int) -> list[Message]:
     """Pi expands skills and `@file` arguments into the user's message, ahead of what was typed."""
-    injected, start = [], 0
-    while block := _SKILL.match(message.text, start) or _ATTACHED_FILE.match(message.text, start):
-        skill = block[1] if block.re is _SKILL else ""
-        injected.append(Message(Role.INJECTED, block[0], message.timestamp, skill=skill))
+    injected: list[Message] = []
+    start = 0
+    while block := _SKILL.match(text, start) or _ATTACHED_FILE.match(text, start):
+        injected.append(HostMessage(block[0], skill=block[1] if block.re is _SKILL else ""))
         start = block.end()
-    message.role, message.text = Role.USER, message.text[start:]
-    return [*injected, message] if message.text or message.images or not injected else injected
+    message = UserMessage(text[start:], images=images)
+    return [*injected, message] if message.text or images or not injected else injected
 
 
-def _assistant(message: Message, raw: dict[str, Any]) -> Message:
+def _assistant(message: AssistantMessage, raw: dict[str, Any]) -> Message:
     calls = []
     for block in map(as_mapping, as_list(raw.get("content"))):
         if block.get("type") == "toolCall":
@@ -166,15 +178,15 @@ def _assistant(message: Message, raw: dict[str, Any]) -> Message:
         elif block.get("type") == "thinking":
             message.thinking += as_text(block.get("thinking"))
     usage = as_mapping(raw.get("usage"))
-    message.role, message.calls = Role.ASSISTANT, tuple(calls)
+    message.calls = tuple(calls)
     message.interrupted = raw.get("stopReason") in ("aborted", "error", "length")
     message.input_tokens = sum(as_int(usage.get(key)) or 0 for key in ("input", "cacheRead", "cacheWrite"))
     message.output_tokens = as_int(usage.get("output")) or 0
     return message
 
 
-def _tool_result(message: Message, raw: dict[str, Any]) -> Message:
-    message.role, message.call_id = Role.TOOL, as_text(raw.get("toolCallId"))
+def _tool_result(message: ToolResult, raw: dict[str, Any]) -> Message:
+    message.call_id = as_text(raw.get("toolCallId"))
     message.failed = raw.get("isError") is True
     if raw.get("toolName") in ("bash", "powershell") and (ending := _EXIT_LINE.search(message.text[-80:])):
         message.exit_code = int(ending[1]) if ending[1] else None
@@ -183,10 +195,11 @@ def _tool_result(message: Message, raw: dict[str, Any]) -> Message:
     return message
 
 
-def _user_command(result: Message, raw: dict[str, Any]) -> list[Message]:
+def _user_command(raw: dict[str, Any]) -> list[Message]:
     """A command that the user ran with `!`: a call and its result in one record."""
-    call = describe_call(f"user-command-{result.timestamp}", "bash", {"command": raw.get("command")})
-    result.role, result.call_id, result.text = Role.TOOL, call.id, as_text(raw.get("output"))
+    call_id = f"user-command-{as_timestamp(raw.get('timestamp'))}"
+    call = describe_call(call_id, "bash", {"command": raw.get("command")})
+    result = ToolResult(as_text(raw.get("output")), call_id=call.id)
     result.exit_code = as_int(raw.get("exitCode"))
     result.failed = bool(result.exit_code or raw.get("cancelled"))
-    return [Message(Role.INJECTED, timestamp=result.timestamp, calls=(call,)), result]
+    return [HostMessage(calls=(call,)), result]

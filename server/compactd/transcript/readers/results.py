@@ -5,7 +5,14 @@ from collections.abc import Iterable
 
 from compactd.text import Json
 from compactd.transcript.loose import as_int, as_mapping, as_text, first_text, parsed_object
-from compactd.transcript.model import Call, Kind, Message, Role
+from compactd.transcript.model import (
+    AssistantMessage,
+    Call,
+    Kind,
+    Message,
+    ToolResult,
+    UserMessage,
+)
 from compactd.transcript.readers.content import Content
 from compactd.transcript.tools import describe_call
 
@@ -63,9 +70,9 @@ class Calls:
     def get(self, call_id: str) -> Call | None:
         return self._by_id.get(call_id)
 
-    def result(self, call_id: str, content: Content, failed: bool | None = None) -> Message:
+    def result(self, call_id: str, content: Content, failed: bool | None = None) -> ToolResult:
         """`failed` is the host's own verdict, where it gives one."""
-        message = Message(Role.TOOL, content.text, call_id=call_id, images=content.images)
+        message = ToolResult(content.text, call_id=call_id, images=content.images)
         call = self._by_id.get(call_id)
         # What a file says about exit codes or errors is only its content.
         if failed is not False and (not call or call.kind not in (Kind.READ, Kind.SEARCH)):
@@ -82,7 +89,7 @@ class Calls:
         return message
 
 
-def _read_status(message: Message) -> None:
+def _read_status(message: ToolResult) -> None:
     text = message.text
     if header := _CODEX_HEADER.match(text):
         message.text = "\n".join(filter(None, (header["status"], text[header.end() :])))
@@ -96,7 +103,7 @@ def _read_status(message: Message) -> None:
         message.exit_code = int(code[1])
 
 
-def _read_background(message: Message, call: Call) -> None:
+def _read_background(message: ToolResult, call: Call) -> None:
     """Claude Code's account of a command in the background, when it starts and when it is asked about."""
     if call.command and (started := _BACKGROUND.match(message.text)):
         message.job = started[1]
@@ -111,7 +118,7 @@ def is_refusal(text: str) -> bool:
     return _REFUSAL.match(text.removeprefix("Error: ")) is not None
 
 
-def read_fields(message: Message, fields: dict[str, Json]) -> None:
+def read_fields(message: ToolResult, fields: dict[str, Json]) -> None:
     """Take a command's exit code and output from an object, if it has both."""
     both = as_mapping(fields.get("metadata")) | as_mapping(fields.get("outcome")) | fields
     code = next((code for name in _EXIT_FIELDS if (code := as_int(both.get(name))) is not None), None)
@@ -125,5 +132,5 @@ def answers(asked: Iterable[tuple[Json, Json]]) -> list[Message]:
     messages: list[Message] = []
     for question, answer in asked:
         if text := ", ".join(filter(None, map(as_text, answer if isinstance(answer, list) else [answer]))):
-            messages += Message(Role.ASSISTANT, as_text(question)), Message(Role.USER, text)
+            messages += AssistantMessage(as_text(question)), UserMessage(text)
     return messages

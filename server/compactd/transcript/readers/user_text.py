@@ -6,7 +6,12 @@ One table serves all formats, because hosts' messages also arrive as bare API me
 import re
 from collections.abc import Iterable
 
-from compactd.transcript.model import Message, Role
+from compactd.transcript.model import (
+    HostMessage,
+    Message,
+    SummaryMessage,
+    UserMessage,
+)
 from compactd.transcript.readers.content import Content
 
 _REMINDER = "system-reminder"
@@ -55,19 +60,19 @@ _SETTING_COMMANDS = frozenset(
 def user_messages(content: Content) -> list[Message]:
     """The host's parts of a message in the user's role, then the human's part if there is one."""
     if content.texts and content.texts[0].lstrip().startswith(_SUMMARY_OPENINGS):
-        return [Message(Role.SUMMARY, content.text)]
+        return [SummaryMessage(content.text)]
     messages, typed = [], []
     for text in content.texts:
         hosts, own = _split(text)
         messages += injected(hosts)
         typed += [own] * bool(own.strip())
     if typed or content.images:
-        messages.append(Message(Role.USER, "\n".join(typed), images=content.images))
+        messages.append(UserMessage("\n".join(typed), images=content.images))
     return messages
 
 
 def injected(texts: Iterable[str]) -> list[Message]:
-    return [Message(Role.INJECTED, text, skill=_skill(text)) for text in texts if text.strip()]
+    return [HostMessage(text, skill=_skill(text)) for text in texts if text.strip()]
 
 
 def tagged(text: str, tag: str) -> str:
