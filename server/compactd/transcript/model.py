@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
 from compactd.text import Json, strings
+from compactd.transcript.shell import NO_SCRIPT, Script
 
 
 class Role(StrEnum):
@@ -26,6 +27,13 @@ class Kind(StrEnum):
     SHELL = "shell"
     SEARCH = "search"
     TODO = "todo"
+    # Asks the user.
+    ASK = "ask"
+    # Hands work to a sub-agent.
+    AGENT = "agent"
+    # Changes the world outside the files: sends, refunds, deploys. Looking at it is READ or SEARCH.
+    ACT = "act"
+    # What cannot be told, and a wrapper whose nested calls are given separately.
     OTHER = "other"
 
 
@@ -51,12 +59,16 @@ class Call:
     kind: Kind
     arguments: dict[str, Any]
     command: str = ""
+    # Where it ran; absolute when the host says.
     directory: str = ""
     background: bool = False
     # The id of the running command whose output it fetches.
     job: str = ""
+    # Paths use forward slashes, and are absolute whenever the directory is known.
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
+    # Those of `writes` that no longer exist afterwards.
+    removes: tuple[str, ...] = ()
     changes: tuple[Change, ...] = ()
     # The whole list, or changes to single items.
     todos: tuple[Todo, ...] | None = None
@@ -64,6 +76,10 @@ class Call:
     # A plan that is put to the user for approval.
     proposal: str = ""
     skill: str = ""
+    # The short description of what a sub-agent is to do.
+    task: str = ""
+    # `command`, parsed.
+    script: Script = NO_SCRIPT
 
     @property
     def target(self) -> str:
@@ -84,6 +100,16 @@ class Message:
     # They take room in the context.
     images: int = 0
     ref: str = ""
+    # A call or result that was never a message of its own in this context: it was nested in a script, or
+    # comes from a sub-agent's file or a host's event. It takes no tokens, and cannot be pruned.
+    unseen: bool = False
+    # The sub-agent whose work it is.
+    agent: str = ""
+    # What the host recorded here. Empty means unknown or unchanged.
+    directory: str = ""
+    branch: str = ""
+    # The names or paths of attached files.
+    attachments: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
@@ -91,6 +117,11 @@ class UserMessage(Message):
     """Typed by a human, and nothing else."""
 
     role = Role.USER
+
+    # What a question tool asked, when this is the answer.
+    question: str = ""
+    # "goal" for a goal that the user set, or the name of the channel through which they wrote.
+    via: str = ""
 
 
 @dataclass(slots=True)
@@ -114,8 +145,10 @@ class ToolResult(Message):
     # The user did not let the call run. It counts as failed, and is nothing to fix.
     refused: bool = False
     exit_code: int | None = None
-    # The command is still running, under this id.
+    # The command or sub-agent goes on running, under this id.
     job: str = ""
+    # This is how the job with this id ended. A notification has no `call_id`.
+    ends_job: str = ""
     todos: tuple[Todo, ...] | None = None
 
 
@@ -127,6 +160,8 @@ class HostMessage(Message):
 
     # The skill that it loads.
     skill: str = ""
+    # The teammate or other agent whose words these are.
+    sender: str = ""
 
 
 @dataclass(slots=True)
@@ -192,3 +227,5 @@ class Transcript:
     session_id: str | None = None
     path: str | None = None
     compaction: HostCompaction | None = None
+    # Where the conversation started, if the host says.
+    directory: str = ""

@@ -36,6 +36,8 @@ class Simple(NamedTuple):
     # The operators before and after it.
     before: str
     after: str
+    # Where it runs, relative to where the script starts. None when a variable hides that.
+    directory: str | None = ""
 
 
 class Script(NamedTuple):
@@ -49,6 +51,9 @@ class Script(NamedTuple):
     @property
     def has_heredoc(self) -> bool:
         return bool(self.heredocs)
+
+
+NO_SCRIPT = Script((), (), (), "", ())
 
 
 @functools.lru_cache(maxsize=4096)

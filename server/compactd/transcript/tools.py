@@ -110,7 +110,7 @@ def _describe_command(call: Call) -> None:
     call.command = as_text(command).strip()
     call.directory = first_text(call.arguments, "workdir", "cwd", "working_directory")
     call.background = call.arguments.get("run_in_background") is True
-    script = parse_script(call.command)
+    script = call.script = parse_script(call.command)
     if "*** Begin Patch" in call.command and any(step.words[0] == "apply_patch" for step in script.steps):
         _describe_patch(call, call.command, script.directory)
         return
