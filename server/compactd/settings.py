@@ -29,6 +29,8 @@ class Settings(BaseModel):
     shadow: bool = False
     prune: bool = True
     protected_tools: list[str] = []
+    # Left out of results, since a pattern may spell out a secret.
+    redact: list[str] = Field(default=[], exclude=True)
 
 
 _NAMES = [to_camel(name) for name in Settings.model_fields]
@@ -49,12 +51,17 @@ def load_settings(workspace: Workspace | None, client: Mapping[str, Any], warnin
     for origin, content in files.items():
         pi_own = _section(content, "compaction", origin, warnings)
         values |= _valid({key: pi_own[key] for key in _SHARED_WITH_PI if key in pi_own}, origin, warnings)
+    # Each layer adds to these, so that a project cannot take away the user's.
+    patterns: list[str] = []
     for origin, content in files.items():
         layer = _valid(_section(content, "autocompact", origin, warnings), origin, warnings)
+        patterns += layer.get("redact", [])
         if origin == SETTINGS_FILE and layer.pop("model", None) and "model" not in client:
             warnings.add("untrusted-setting", f"{origin}: a project cannot choose the model; ignored")
         values |= layer
-    return Settings.model_validate(values | _valid(client, "settings", warnings))
+    layer = _valid(client, "settings", warnings)
+    patterns += layer.get("redact", [])
+    return Settings.model_validate(values | layer | {"redact": list(dict.fromkeys(patterns))})
 
 
 def _read_project(workspace: Workspace, warnings: Warnings) -> dict[str, Any]:
@@ -98,6 +105,8 @@ def _valid(layer: Mapping[str, Any], origin: str, warnings: Warnings) -> dict[st
     values = {key: value for key, value in layer.items() if key in _NAMES}
     for key in layer.keys() - values.keys():
         warnings.add("invalid-settings", f"{origin}: unknown setting '{key}'.{did_you_mean(key, _NAMES)}")
+    if "redact" in values:
+        values["redact"] = _patterns(values["redact"], origin, warnings)
     try:
         Settings.model_validate(values)
     except ValidationError as invalid:
@@ -106,3 +115,17 @@ def _valid(layer: Mapping[str, Any], origin: str, warnings: Warnings) -> dict[st
             values.pop(key, None)
             warnings.add("invalid-settings", f"{origin}: {key}: {error['msg']}; ignored")
     return values
+
+
+def _patterns(given: object, origin: str, warnings: Warnings) -> list[str]:
+    """A bad entry must not cost the others, which would then let secrets through."""
+    entries = given if isinstance(given, list) else [given]
+    patterns = [entry for entry in entries if isinstance(entry, str) and len(entry) <= limits.PATTERN_CHARS]
+    kept = patterns[: limits.REDACT_PATTERNS]
+    if len(kept) < len(entries):
+        warnings.add(
+            "invalid-settings",
+            f"{origin}: redact: expected up to {limits.REDACT_PATTERNS} strings of up to "
+            f"{limits.PATTERN_CHARS:,} characters; {len(entries) - len(kept)} ignored",
+        )
+    return kept

@@ -10,6 +10,7 @@ from compactd.api.params import Options, Params
 from compactd.api.results import Notice, Result
 from compactd.errors import InputError, did_you_mean
 from compactd.service import compaction, history, housekeeping, pressure, reassembly
+from compactd.service.redacting import redacting
 from compactd.service.scope import Host, Process, Report, Scope
 from compactd.text import Json
 
@@ -41,7 +42,8 @@ class Service:
         scope = Scope(self._process, params, report)
         _warn_of_unknown(params, scope)
         try:
-            result = await _HANDLERS[method](scope, params)
+            with redacting(scope.settings.redact, scope.warnings):
+                result = await _HANDLERS[method](scope, params)
         except RecursionError as error:
             raise InputError(
                 "A message or artifact nests deeper than the limit of some 900 levels"

@@ -1,6 +1,7 @@
 """What a request has to work with, and what the process remembers between requests."""
 
 import asyncio
+import contextvars
 import functools
 from collections.abc import Callable
 from contextlib import suppress
@@ -84,7 +85,7 @@ class Scope:
 
 async def uninterrupted(write: Callable[[], _T]) -> _T:
     """Once writing has begun it is too late to cancel, and the client is told what was written."""
-    writing = asyncio.get_running_loop().run_in_executor(None, write)
+    writing = asyncio.get_running_loop().run_in_executor(None, contextvars.copy_context().run, write)
     while not writing.done():
         with suppress(asyncio.CancelledError):
             await asyncio.wait([writing])

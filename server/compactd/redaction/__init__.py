@@ -4,12 +4,16 @@ Redact before shortening: half a key no longer has its shape.
 """
 
 import functools
+import hashlib
 import re
 from typing import NamedTuple
 
+from compactd.redaction import custom
 from compactd.text import well_formed
 
 REDACTED = "[REDACTED]"
+# Raise it when a rule changes, so that what was stored under the old rules is made again.
+RULES_VERSION = 1
 _CACHED_CHARS = 300
 
 
@@ -66,8 +70,24 @@ _SHAPES = (
 )
 
 
+def rules_in_force() -> str:
+    """A fingerprint for the key of anything that keeps redacted text. It gives no pattern away."""
+    if not (own := custom.in_force.get()):
+        return str(RULES_VERSION)
+    sources = ascii(sorted(pattern.pattern for pattern in own.patterns.values()))
+    return f"{RULES_VERSION}-{hashlib.sha256(sources.encode()).hexdigest()[:16]}"
+
+
 def redact(text: str) -> str:
     """`text` without secrets, and safe to encode."""
+    if own := custom.in_force.get():
+        pieces: list[str] = []
+        position = 0
+        for start, end in sorted(own.spans(text)):
+            if position <= start < end:
+                pieces += text[position:start], REDACTED
+            position = max(position, end) if start < end else position
+        text = "".join(pieces) + text[position:]
     if len(text) <= _CACHED_CHARS:
         return _redact_short(text)
     return _redact(text)

@@ -1,0 +1,35 @@
+"""Putting the `redact` setting in force."""
+
+import functools
+import re
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+
+from compactd.errors import Warnings
+from compactd.redaction import custom
+from compactd.spec.pattern import PatternError, compile_pattern
+
+if TYPE_CHECKING:
+    import regex
+
+
+def redacting(sources: Sequence[str], warnings: Warnings) -> AbstractContextManager[None]:
+    patterns = {}
+    for number, source in enumerate(sources, 1):
+        name = f"Pattern {number} of the 'redact' setting"
+        patterns[name], fault = _compiled(source)
+        if fault:
+            warnings.add("invalid-settings", f"{name} is unusable ({fault}); it is matched as plain text")
+    return custom.using(patterns, warnings)
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(source: str) -> tuple["regex.Pattern[str]", str]:
+    import regex
+
+    try:
+        return compile_pattern(source), ""
+    except PatternError as error:
+        # It may be a password that was listed as it is.
+        return regex.compile(re.escape(source)), str(error)
