@@ -102,6 +102,22 @@ def test_cancelling_is_passed_on_and_writes_nothing(stalled, workspace):
     assert not files_under(workspace)
 
 
+def test_an_id_that_is_under_way_is_refused_and_its_request_can_still_be_cancelled(stalled):
+    server, request = stalled
+    again = {"id": request, "method": "stats", "params": {}}
+
+    server.send(again)
+    with pytest.raises(RpcError, match="still under way") as refusal:
+        server.wait(request)
+    server.notify("$/cancelRequest", id=request)
+    with pytest.raises(RpcError) as cancelled:
+        server.wait(request)
+    server.send(again)
+
+    assert (refusal.value.code, cancelled.value.code) == (-32600, -32800)
+    assert server.wait(request)["compactions"] == []
+
+
 def test_compact_waits_for_a_running_preview_rather_than_asking_again(start_server):
     asked, release, model = threading.Event(), threading.Event(), Scripted()
     server = start_server(

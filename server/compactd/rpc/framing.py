@@ -20,6 +20,11 @@ class Malformed(NamedTuple):
     fatal: bool = False
 
 
+def framed(message: Json) -> bytes:
+    body = json.dumps(message).encode()
+    return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+
+
 def read_messages(stream: BinaryIO) -> Iterator[Json | Malformed]:
     length: int | None = None
     lost = False

@@ -1,7 +1,7 @@
 """The language features that need only a spec's text."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -14,13 +14,8 @@ from compactd.authoring.templates import filled_in
 from compactd.errors import InputError
 from compactd.rpc.documents import OpenSpec
 from compactd.rpc.lenses import commands_for
+from compactd.rpc.server import Server
 from compactd.spec.problem import Fix, Span
-
-if TYPE_CHECKING:
-    from compactd.rpc.server import Server
-
-_Handler = TypeVar("_Handler", bound=Callable[["Server", OpenSpec, Any], object])
-_FEATURES: list[tuple[str, object, Callable[["Server", OpenSpec, Any], object]]] = []
 
 _ITEM_KINDS = {
     "key": types.CompletionItemKind.Property,
@@ -36,51 +31,31 @@ _SYMBOL_KINDS = {
 }
 
 
-def add_language_features(server: "Server") -> None:
-    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
-    def did_open(params: types.DidOpenTextDocumentParams) -> None:
-        opened = params.text_document
-        if server.specs.update(opened.uri, opened.text, opened.version):
-            server.stats_watch.start()
+def add_language_features(server: Server) -> None:
+    def answer(
+        method: str, handler: Callable[[Server, OpenSpec, Any], object], options: object = None
+    ) -> None:
+        @server.feature(method, options)
+        def handle(params: Any) -> object:
+            spec = server.specs.get(params.text_document.uri)
+            return handler(server, spec, params) if spec else None
 
-    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
-    def did_change(params: types.DidChangeTextDocumentParams) -> None:
-        for change in params.content_changes[-1:]:
-            server.specs.update(params.text_document.uri, change.text, params.text_document.version)
-
-    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
-    def did_save(_: types.DidSaveTextDocumentParams) -> None:
-        server.specs.check_again()
-
-    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
-    def did_close(params: types.DidCloseTextDocumentParams) -> None:
-        server.specs.close(params.text_document.uri)
-
-    for method, options, handler in _FEATURES:
-        _add(server, method, options, handler)
-
-
-def _add(server: "Server", method: str, options: object, handler: Callable[..., object]) -> None:
-    @server.feature(method, options)
-    def handle(params: Any) -> object:
-        spec = server.specs.get(params.text_document.uri)
-        return handler(server, spec, params) if spec else None
-
-
-def _answers(method: str, options: object = None) -> Callable[[_Handler], _Handler]:
-    def register(handler: _Handler) -> _Handler:
-        _FEATURES.append((method, options, handler))
-        return handler
-
-    return register
+    actions = types.CodeActionOptions([types.CodeActionKind.QuickFix, types.CodeActionKind.Source])
+    answer(types.TEXT_DOCUMENT_COMPLETION, _completion, types.CompletionOptions(trigger_characters=[" "]))
+    answer(types.TEXT_DOCUMENT_HOVER, _hover)
+    answer(types.TEXT_DOCUMENT_DEFINITION, _definition)
+    answer(types.TEXT_DOCUMENT_REFERENCES, _references)
+    answer(types.TEXT_DOCUMENT_PREPARE_RENAME, _prepare_rename)
+    answer(types.TEXT_DOCUMENT_RENAME, _rename)
+    answer(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, _symbols)
+    answer(types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
 
 
 def _markdown(text: str) -> types.MarkupContent:
     return types.MarkupContent(types.MarkupKind.Markdown, text)
 
 
-@_answers(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[" "]))
-def _completion(server: "Server", spec: OpenSpec, params: types.CompletionParams) -> types.CompletionList:
+def _completion(server: Server, spec: OpenSpec, params: types.CompletionParams) -> types.CompletionList:
     offset = spec.offset(params.position)
     is_typing_spaces = params.context and params.context.trigger_character == " "
     # A space calls up values after `key:` and items after `-`. Anywhere else, a list would be in the way.
@@ -118,14 +93,12 @@ def _item(
     )
 
 
-@_answers(types.TEXT_DOCUMENT_HOVER)
-def _hover(_: "Server", spec: OpenSpec, params: types.HoverParams) -> types.Hover | None:
+def _hover(_: Server, spec: OpenSpec, params: types.HoverParams) -> types.Hover | None:
     found = hover(spec.document, spec.offset(params.position))
     return types.Hover(_markdown(found.markdown), spec.range(found.span)) if found else None
 
 
-@_answers(types.TEXT_DOCUMENT_DEFINITION)
-def _definition(_: "Server", spec: OpenSpec, params: types.DefinitionParams) -> list[types.Location] | None:
+def _definition(_: Server, spec: OpenSpec, params: types.DefinitionParams) -> list[types.Location] | None:
     if not (link := navigation.link_at(spec.document, spec.offset(params.position))):
         return None
     if file := navigation.file_named(link, spec.place.workspace):
@@ -133,16 +106,14 @@ def _definition(_: "Server", spec: OpenSpec, params: types.DefinitionParams) -> 
     return [spec.location(span) for span in link.counterparts]
 
 
-@_answers(types.TEXT_DOCUMENT_REFERENCES)
-def _references(_: "Server", spec: OpenSpec, params: types.ReferenceParams) -> list[types.Location] | None:
+def _references(_: Server, spec: OpenSpec, params: types.ReferenceParams) -> list[types.Location] | None:
     if not (link := navigation.link_at(spec.document, spec.offset(params.position))):
         return None
     return [spec.location(span) for span in link.persists * params.context.include_declaration + link.sources]
 
 
-@_answers(types.TEXT_DOCUMENT_PREPARE_RENAME)
 def _prepare_rename(
-    _: "Server", spec: OpenSpec, params: types.PrepareRenameParams
+    _: Server, spec: OpenSpec, params: types.PrepareRenameParams
 ) -> types.PrepareRenamePlaceholder | None:
     link = navigation.link_at(spec.document, offset := spec.offset(params.position))
     if not link or not link.origin.holds(Span(offset, offset)):
@@ -150,8 +121,7 @@ def _prepare_rename(
     return types.PrepareRenamePlaceholder(spec.range(link.origin), link.path)
 
 
-@_answers(types.TEXT_DOCUMENT_RENAME)
-def _rename(_: "Server", spec: OpenSpec, params: types.RenameParams) -> types.WorkspaceEdit | None:
+def _rename(_: Server, spec: OpenSpec, params: types.RenameParams) -> types.WorkspaceEdit | None:
     link = navigation.link_at(spec.document, spec.offset(params.position))
     try:
         return spec.changes(navigation.rename(spec.document, link, params.new_name)) if link else None
@@ -159,8 +129,7 @@ def _rename(_: "Server", spec: OpenSpec, params: types.RenameParams) -> types.Wo
         raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from error
 
 
-@_answers(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-def _symbols(_: "Server", spec: OpenSpec, __: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
+def _symbols(_: Server, spec: OpenSpec, __: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
     def converted(symbol: navigation.Symbol) -> types.DocumentSymbol:
         ranges = spec.range(symbol.span), spec.range(symbol.name_span)
         children = [converted(child) for child in symbol.children]
@@ -171,11 +140,7 @@ def _symbols(_: "Server", spec: OpenSpec, __: types.DocumentSymbolParams) -> lis
     return [converted(symbol) for symbol in navigation.symbols(spec.document)]
 
 
-@_answers(
-    types.TEXT_DOCUMENT_CODE_ACTION,
-    types.CodeActionOptions([types.CodeActionKind.QuickFix, types.CodeActionKind.Source]),
-)
-def _code_actions(_: "Server", spec: OpenSpec, params: types.CodeActionParams) -> list[types.CodeAction]:
+def _code_actions(_: Server, spec: OpenSpec, params: types.CodeActionParams) -> list[types.CodeAction]:
     wanted, span = params.context.only, spec.span(params.range)
     # From anywhere on its line, since that is where a keyboard's cursor is.
     first, last = types.Position(params.range.start.line, 0), types.Position(params.range.end.line, 2**31 - 1)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
@@ -12,13 +11,11 @@ from compactd.authoring.place import SpecPlace
 from compactd.authoring.report import preview_page
 from compactd.errors import InputError, StoreError
 from compactd.rpc.documents import OpenSpec, spec_place
+from compactd.rpc.server import Server
 from compactd.spec.problem import Span
 from compactd.store.files import make_state_dir, naming, write_atomically
 from compactd.text import Json, well_formed
 from compactd.workspace import STATE_DIR, Workspace
-
-if TYPE_CHECKING:
-    from compactd.rpc.server import Server
 
 USE, PREVIEW = "compactd.useSpec", "compactd.preview"
 
@@ -28,7 +25,7 @@ def commands_for(spec: OpenSpec) -> list[types.Command]:
     return [*use, types.Command("Preview on the latest conversation", PREVIEW, arguments=[spec.uri])]
 
 
-def add_lenses(server: "Server") -> None:
+def add_lenses(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
     def lenses(params: types.CodeLensParams) -> list[types.CodeLens] | None:
         if not (spec := server.specs.get(params.text_document.uri)):
@@ -40,18 +37,18 @@ def add_lenses(server: "Server") -> None:
     _add_command(server, PREVIEW, _preview)
 
 
-def _add_command(server: "Server", name: str, run: Callable[["Server", SpecPlace], Awaitable[Json]]) -> None:
+def _add_command(server: Server, name: str, run: Callable[[Server, SpecPlace], Awaitable[Json]]) -> None:
     @server.command(name)
     async def handle(*arguments: Json) -> Json:
         """A fault is shown as a message, since some editors drop a command's error unseen."""
         try:
             return await run(server, _saved_spec(server, arguments[0] if arguments else None))
         except (InputError, StoreError) as error:
-            _say(server, str(error), types.MessageType.Error)
+            server.say(str(error), types.MessageType.Error)
             return None
 
 
-def _saved_spec(server: "Server", uri: Json) -> SpecPlace:
+def _saved_spec(server: Server, uri: Json) -> SpecPlace:
     """Compactions read the file, so what the editor shows must be what is on disk."""
     if not isinstance(uri, str) or not (place := spec_place(uri)):
         raise InputError("This command takes the URI of a spec in a .pi folder.")
@@ -64,19 +61,19 @@ def _saved_spec(server: "Server", uri: Json) -> SpecPlace:
     return place
 
 
-async def _use(server: "Server", place: SpecPlace) -> Json:
+async def _use(server: Server, place: SpecPlace) -> Json:
     if place.name is None:
         raise InputError(f"{place.path} has no name to choose. It is in force when no other spec is.")
     result = await server.call("useSpec", {"name": place.name, "cwd": str(place.folder)})
     if result["active"] == place.name:
-        _say(server, f"Compactions now use '{place.name}'.")
+        server.say(f"Compactions now use '{place.name}'.")
     for warning in result["warnings"]:
         if warning["code"] == "spec-overridden":
-            _say(server, f"Chose '{place.name}', but {warning['message']}.", types.MessageType.Warning)
+            server.say(f"Chose '{place.name}', but {warning['message']}.", types.MessageType.Warning)
     return result
 
 
-async def _preview(server: "Server", place: SpecPlace) -> Json:
+async def _preview(server: Server, place: SpecPlace) -> Json:
     # The readers come with it, and the editor's start need not wait for them.
     from compactd.transcript.discovery import latest_conversation
 
@@ -105,9 +102,5 @@ async def _preview(server: "Server", place: SpecPlace) -> Json:
     if server.client_has("window.show_document.support") or server.client_name == "helix":
         server.window_show_document(types.ShowDocumentParams(file.as_uri(), take_focus=True))
     else:
-        _say(server, f"The preview is in {file}.")
+        server.say(f"The preview is in {file}.")
     return {"uri": file.as_uri()}
-
-
-def _say(server: "Server", message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-    server.window_show_message(types.ShowMessageParams(kind, message))

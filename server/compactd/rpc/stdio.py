@@ -12,9 +12,9 @@ from typing import Any, BinaryIO, NoReturn
 
 from lsprotocol import types
 
+from compactd.rpc.factory import create_server
 from compactd.rpc.framing import Malformed, read_messages
 from compactd.rpc.protocol import Protocol
-from compactd.rpc.server import create_server
 from compactd.text import Json
 
 # A client that closes its end straight after a request still gets an answer that is nearly ready.
@@ -51,6 +51,7 @@ def serve() -> NoReturn:
     # A transcript is a million objects with no cycles, which the collector would walk again and again.
     gc.freeze()
     gc.set_threshold(1_000_000)
+    gc.enable()
     code = asyncio.new_event_loop().run_until_complete(_run(protocol, output))
     sys.stderr.flush()
     # Threads may be blocked on stdin, or busy with work that nobody awaits.
