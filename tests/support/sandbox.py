@@ -1,0 +1,80 @@
+"""A sandbox for real hosts: an empty environment, a home of its own, and no network but its own loopback.
+
+The scripted model lives in the test's process, so that tests can watch and steer it. Its Unix socket is the
+one way out: `relay.py` offers it on the sandbox's loopback, at `MODEL_URL`.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from support import needs
+
+_MODEL_PORT = 18080
+MODEL_URL = f"http://127.0.0.1:{_MODEL_PORT}"
+PATIENCE = 90
+
+_RELAY = Path(__file__).with_name("relay.py")
+_SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/etc/passwd", "/etc/ld.so.cache", "/etc/alternatives")
+_AUTHOR = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+
+
+def tools():
+    return Path(os.environ.get("TOOLS") or needs.REPOSITORY / ".tools").resolve()
+
+
+def installed(pattern):
+    """A program that .ci/setup/hosts.sh installed. One that came with the machine is never used."""
+    return next(tools().glob(pattern), None) or needs.missing(f"needs {pattern} from .ci/setup/hosts.sh")
+
+
+class Sandbox:
+    """Only `root` can be written. Paths are the same inside and outside, and `compactd` is on PATH."""
+
+    def __init__(self, root, model):
+        self._bubblewrap = installed("sandbox/bin/bwrap")
+        self.root, self.model = root.resolve(), model
+        self.home, self.project = self.root / "home", self.root / "project"
+        self.project.mkdir(parents=True, exist_ok=True)
+        self.write("~/.gitconfig", _AUTHOR)
+        self.readable = [needs.REPOSITORY, Path(sys.prefix), Path(sys.base_prefix), tools()]
+        self.path = [Path(sys.executable).parent, Path("/usr/bin"), Path("/bin")]
+        self.environment = {"HOME": str(self.home), "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
+
+    def write(self, name, text):
+        """Make a file in the project, or under `~/`."""
+        path = self.home / name[2:] if name.startswith("~/") else self.project / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    def add_program(self, name):
+        """Make one of the project's own tools, such as `node`, available inside."""
+        found = Path(needs.program(name))
+        if found.parent not in self.path:
+            self.path.insert(0, found.parent)
+            self.readable.append(found.parent.parent)
+
+    def start(self, *command, cwd=None, **options):
+        """A process inside. All that it starts ends with it."""
+        cwd = cwd or self.project
+        environment = self.environment | {"PATH": os.pathsep.join(map(str, self.path)), "PWD": str(cwd)}
+        words = [self._bubblewrap, "--unshare-all", "--die-with-parent", "--chdir", cwd]
+        words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+        for folder in (*_SYSTEM, *self.readable):
+            words += ["--ro-bind-try", folder, folder]
+        for writable in (self.root, self.model.socket):
+            words += ["--bind", writable, writable]
+        words += [sys.executable, "-I", "-S", _RELAY, _MODEL_PORT, self.model.socket, *command]
+        return subprocess.Popen(list(map(str, words)), env=environment, encoding="utf-8", **options)
+
+    def run(self, *command, stdin="", cwd=None, check=True):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with self.start(*command, cwd=cwd, **pipes) as process:
+            try:
+                output, errors = process.communicate(stdin, PATIENCE)
+            finally:
+                process.kill()
+        assert not (check and process.returncode), f"{command}: {output[-1_000:]}\n{errors[-2_000:]}"
+        return subprocess.CompletedProcess(command, process.returncode, output, errors)
