@@ -228,7 +228,7 @@ class OpenCode(Host):
     def prompting(self, prompt, flags):
         # It would put quotes round an argument that has spaces.
         words = prompt.split(" ")
-        return ["run", "--standalone", "--auto", *flags, *["--continue"] * self.has_started, "--", *words]
+        return ["run", "--standalone", "--auto", *flags, *["--continue"] * self.has_started, *words]
 
     def shell(self, command):
         return call("shell", command=command)
