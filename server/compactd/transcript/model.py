@@ -69,6 +69,8 @@ class Call:
     writes: tuple[str, ...] = ()
     # Those of `writes` that no longer exist afterwards.
     removes: tuple[str, ...] = ()
+    # Those of `writes` that a command made even if it failed, as in `echo x > a; false`.
+    writes_if_failed: tuple[str, ...] = ()
     changes: tuple[Change, ...] = ()
     # The whole list, or changes to single items.
     todos: tuple[Todo, ...] | None = None
@@ -145,6 +147,8 @@ class ToolResult(Message):
     # The user did not let the call run. It counts as failed, and is nothing to fix.
     refused: bool = False
     exit_code: int | None = None
+    # The host did not record how it ended, or it was stopped. Not to have failed then proves nothing.
+    status_hidden: bool = False
     # The command or sub-agent goes on running, under this id.
     job: str = ""
     # This is how the job with this id ended. A notification has no `call_id`.
@@ -205,6 +209,14 @@ class Record:
             if message.role not in _FRAME_ROLES:
                 return False
         return bool(self.messages)
+
+    @property
+    def unseen(self) -> bool:
+        """Whether it comes from a header, an event or another file, and is none of the host's messages.
+
+        It is archived like any other. No tail starts at it, and `rollback` must leave it out.
+        """
+        return bool(self.messages) and self.messages[-1].unseen and all(m.unseen for m in self.messages)
 
     def has(self, role: Role) -> bool:
         return any(message.role is role for message in self.messages)
