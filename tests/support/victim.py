@@ -2,10 +2,13 @@
 
 import asyncio
 import itertools
+import time
 
 from compactd.assemble.tokens import count
 from compactd.service import Service
 from compactd.spec.resolve import BUILT_IN, bundled_spec
+from compactd.store.database import Database
+from compactd.workspace import Workspace
 from support import pi
 
 count("warm")
@@ -32,3 +35,11 @@ def compact_until_killed(workspace, first, acknowledge):
             acknowledge.send((params["sessionId"], result["checkpoint"], number))
 
     asyncio.run(run())
+
+
+def migrate_until_killed(workspace, tell):
+    tell.send(None)
+    start = time.monotonic()
+    with Database(Workspace.at(workspace)).writing():
+        pass
+    tell.send(time.monotonic() - start)

@@ -1,7 +1,6 @@
 """A summary still comes back, and nothing stored is harmed, whatever state the disk is in."""
 
 import contextlib
-import ctypes
 import os
 import resource
 import sqlite3
@@ -11,6 +10,7 @@ import pytest
 
 from support import needs, pi
 from support.direct import codes
+from support.permissions import as_ordinary_user, read_only
 from support.rpc import RpcError
 from support.specs import STATE, artifact, files_under, mechanical, write, write_spec
 
@@ -69,26 +69,15 @@ def test_a_full_disk_costs_nothing_once_there_is_room_again(server, start_server
     assert later.call("rollback", sessionId="s", checkpoint=parent)["messages"] == parts[1]
 
 
-def as_ordinary_user():
-    """Root may write anywhere, until it gives up that capability."""
-    if os.geteuid() == 0:
-        drop_from_bounding_set, override_permissions = 24, 1
-        ctypes.CDLL(None).prctl(drop_from_bounding_set, override_permissions)
-
-
 def test_a_read_only_folder_still_chains_and_recalls(server, start_server, workspace):
     compact(server, pi.turn("a"))
-    paths = [workspace, *workspace.rglob("*")]
-    for path in paths:
-        path.chmod(0o500)
-    restricted = start_server(preexec_fn=as_ordinary_user)
 
-    assert restricted.call("recall", sessionId="s", query="worker")["hits"]
-    results = [compact(restricted, pi.turn(tag)) for tag in "bc"]
+    with read_only(workspace):
+        restricted = start_server(preexec_fn=as_ordinary_user)
+        assert restricted.call("recall", sessionId="s", query="worker")["hits"]
+        results = [compact(restricted, pi.turn(tag)) for tag in "bc"]
 
     assert results[1]["checkpoint"] is None and results[1]["summary"].count("Please handle") == 3
-    for path in paths:
-        path.chmod(0o700)
 
 
 def test_a_locked_database_is_joined_up_with_later(server, start_server, workspace):

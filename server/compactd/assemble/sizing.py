@@ -5,12 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from compactd.assemble.tokens import Meter, count, estimate
 from compactd.text import strings
-from compactd.transcript.model import (
-    AssistantMessage,
-    Message,
-    Record,
-    ToolResult,
-)
+from compactd.transcript.model import AssistantMessage, Message, Record, ToolResult
 
 # Role markers, call ids and the like, which providers bill and transcripts do not show.
 MESSAGE_OVERHEAD = 30

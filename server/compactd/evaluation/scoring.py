@@ -16,10 +16,7 @@ from compactd.service import Service
 from compactd.service.artifacts import sources_of
 from compactd.spec.resolve import ResolvedSpec
 from compactd.text import Json
-from compactd.transcript.model import (
-    Record,
-    Transcript,
-)
+from compactd.transcript.model import Record, Transcript
 from compactd.workspace import Workspace
 
 ROUNDS = 10

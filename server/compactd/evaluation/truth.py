@@ -11,12 +11,8 @@ from compactd.extract.facts import Facts
 from compactd.redaction import redact
 from compactd.text import head, one_line, strings
 from compactd.transcript.cut import cut_points
-from compactd.transcript.model import (
-    AssistantMessage,
-    Message,
-    Record,
-    UserMessage,
-)
+from compactd.transcript.model import AssistantMessage, Message, Record, UserMessage
+from compactd.transcript.refs import Cited
 
 _NAME = re.compile(
     r"\b(?:[\w-]{1,80}\.(?:[jt]sx?|jsonl?|md|py|go|rs|java|rb|ya?ml|toml|sh|css|html)\b(?!\()"
@@ -61,18 +57,17 @@ def names(text: str) -> set[str]:
 
 
 def plain_text(records: Sequence[Record]) -> str:
-    spoken = (message for record in records if not record.is_frame for message in record.messages)
+    spoken = (message for record in records if not record.is_preamble for message in record.messages)
     return "\n".join(f"{message.text}\n{_arguments(message)}" for message in spoken)
 
 
 def truth_of(records: Sequence[Record]) -> Truth:
-    messages = [message for record in records if not record.is_frame for message in record.messages]
+    messages = [message for record in records if not record.is_preamble for message in record.messages]
     said = [redact(message.text) for message in messages if isinstance(message, UserMessage)]
-    done = [event.call for event in Events().read(messages) if event.call and not event.failed]
+    cited = [Cited(str(position), message) for position, message in enumerate(messages)]
+    done = [event.call for event in Events().read(cited) if event.call and not event.failed]
     paths = {path.rpartition("/")[2]: path for call in done for path in call.writes}
-    errors = [
-        error for error in Facts().after(messages).data("error-observations") if error["status"] == "open"
-    ]
+    errors = [error for error in Facts().after(cited).data("error-observations") if error["status"] == "open"]
     return Truth(
         [fact for fact in dict.fromkeys(map(_opening, said)) if len(fact.letters) >= _FEWEST_LETTERS],
         [Fact(path, letters(name)) for name, path in paths.items()],

@@ -8,17 +8,12 @@ from typing import ClassVar, NamedTuple, Self
 from compactd.assemble.view import View
 from compactd.extract.outcome import has_failed
 from compactd.text import Json
-from compactd.transcript.model import (
-    Call,
-    Kind,
-    Message,
-    Role,
-    ToolResult,
-    UserMessage,
-)
+from compactd.transcript.model import Call, Kind, Message, Role, ToolResult, UserMessage
+from compactd.transcript.refs import Cited
 
 
 class Event(NamedTuple):
+    ref: str
     message: Message
     # For a tool result: its call, and whether it failed, whatever the host says.
     call: Call | None
@@ -36,14 +31,14 @@ class Events:
         self._jobs: dict[str, Call] = {}
         self._turn = self._position = 0
 
-    def read(self, messages: Iterable[Message]) -> Iterator[Event]:
-        for message in messages:
+    def read(self, messages: Iterable[Cited]) -> Iterator[Event]:
+        for ref, message in messages:
             self._position += 1
             self._turn += isinstance(message, UserMessage)
             for call in message.calls:
                 self._awaiting[call.id] = call
             answered = self._answered(message) if isinstance(message, ToolResult) else None
-            yield Event(message, answered, has_failed(answered, message), self._turn, self._position)
+            yield Event(ref, message, answered, has_failed(answered, message), self._turn, self._position)
 
     def _answered(self, result: ToolResult) -> Call | None:
         """Output that is fetched from a running command is that command's."""

@@ -10,10 +10,7 @@ from compactd.extract.outcome import outcome_label, purpose
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head
-from compactd.transcript.model import (
-    Call,
-    Role,
-)
+from compactd.transcript.model import Call, Role
 from compactd.transcript.shell import parse_script, within
 
 _COMMIT = re.compile(r"^\[([^\s\]]+)[^\]\n]* ([0-9a-f]{7,40})\] (.*)", re.M)
@@ -128,4 +125,4 @@ class Commands(Extractor):
 def _entry(event: Event, runs: int) -> Json:
     assert event.call
     outcome = outcome_label(event.message, event.failed)
-    return {"command": redact(event.call.command), "outcome": outcome, "runs": runs, "ref": event.message.ref}
+    return {"command": redact(event.call.command), "outcome": outcome, "runs": runs, "ref": event.ref}

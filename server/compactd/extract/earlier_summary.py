@@ -9,9 +9,7 @@ from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json
 from compactd.transcript.markers import without_own_framing
-from compactd.transcript.model import (
-    Role,
-)
+from compactd.transcript.model import Role
 
 LABEL = "## Earlier summary (not the user's words; later sections are newer)"
 _FILE_LIST = re.compile(r"^<(read|modified)-files>\r?\n([^<]*)</\1-files>", re.M)
@@ -35,7 +33,7 @@ class EarlierSummary(Extractor):
         text = without_own_framing(_FILE_LIST.sub("", event.message.text))
         if LABEL in text:
             text = _QUOTING.sub("", text.replace(LABEL, ""))
-        self._entry = {"text": redact(text.strip()), "ref": event.message.ref}
+        self._entry = {"text": redact(text.strip()), "ref": event.ref}
 
     def data(self) -> Json:
         return [self._entry] if self._entry and self._entry["text"] else []

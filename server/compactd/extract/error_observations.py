@@ -10,13 +10,8 @@ from compactd.extract.outcome import decisive_lines, outcome_label, purpose
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head, one_line
-from compactd.transcript.model import (
-    Call,
-    Kind,
-    Message,
-    Role,
-    ToolResult,
-)
+from compactd.transcript.model import Call, Kind, Role, ToolResult
+from compactd.transcript.refs import Cited
 
 _KEPT_OPEN, _KEPT_RESOLVED = 40, 12
 _FRESH_MESSAGES = 60
@@ -45,7 +40,7 @@ class _Failure:
             "lines": decisive_lines(message.text),
             "attempts": self.attempts,
             "turn": self.event.turn,
-            "ref": message.ref,
+            "ref": self.event.ref,
         }
 
 
@@ -63,7 +58,7 @@ class ErrorObservations(Extractor):
         refused = isinstance(event.message, ToolResult) and event.message.refused
         if refused or not (event.failed or (self._open and event.call)):
             return
-        attempted, minor = _attempted(event.call) if event.call else (frozenset({event.message.ref}), True)
+        attempted, minor = _attempted(event.call) if event.call else (frozenset({event.ref}), True)
         if event.failed:
             earlier = self._open.pop(attempted, None)
             self._resolved.pop(attempted, None)
@@ -88,13 +83,13 @@ class ErrorObservations(Extractor):
         return [{"status": status} | failure.entry for failure, status in failures]
 
     def open_refs(self) -> set[str]:
-        return {failure.event.message.ref for failure in self._open.values()}
+        return {failure.event.ref for failure in self._open.values()}
 
     def _is_stale(self, failure: _Failure) -> bool:
         return self._position - failure.event.position > _FRESH_MESSAGES
 
     def steps(self, data: Json, importance: Importance) -> Iterator[Step]:
-        failures = {f.event.message.ref: f for f in (*self._open.values(), *self._resolved.values())}
+        failures = {f.event.ref: f for f in (*self._open.values(), *self._resolved.values())}
         for index, entry in enumerate(data):
             failure = failures[entry["ref"]]
             worth = importance(index, len(data), entry["command"]) - failure.minor
@@ -119,7 +114,7 @@ class ErrorObservations(Extractor):
         return f"- {state}: `{value['command']}` ({value['outcome']}{times}; {place}){lines}"
 
 
-def open_error_refs(messages: Iterable[Message]) -> set[str]:
+def open_error_refs(messages: Iterable[Cited]) -> set[str]:
     errors = ErrorObservations()
     for event in Events().read(messages):
         if isinstance(event.message, ToolResult):

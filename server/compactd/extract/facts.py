@@ -16,10 +16,8 @@ from compactd.extract.user_corrections import UserCorrections
 from compactd.extract.user_messages import UserMessages
 from compactd.spec.model import Match
 from compactd.text import Json
-from compactd.transcript.model import (
-    Message,
-    Role,
-)
+from compactd.transcript.model import Role
+from compactd.transcript.refs import Cited
 
 BUILT_IN: dict[str, type[Extractor]] = {
     "user-messages": UserMessages,
@@ -43,7 +41,7 @@ class Facts:
         self.extractors.update({match: Matches(match) for match in matches})
         self._events = Events()
 
-    def after(self, messages: Iterable[Message]) -> "Facts":
+    def after(self, messages: Iterable[Cited]) -> "Facts":
         facts = copy.copy(self)
         facts.extractors = {key: extractor.fork() for key, extractor in self.extractors.items()}
         facts._events = self._events.fork()

@@ -10,10 +10,7 @@ from compactd.extract.paths import spellings
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json
-from compactd.transcript.model import (
-    Role,
-    SummaryMessage,
-)
+from compactd.transcript.model import Role, SummaryMessage
 
 _RECENT_READS, _RECENT_WRITES = 48, 6
 _LONG_ROOT_CHARS = 24

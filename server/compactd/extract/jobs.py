@@ -3,11 +3,7 @@
 import re
 from typing import NamedTuple
 
-from compactd.transcript.model import (
-    Call,
-    Message,
-    ToolResult,
-)
+from compactd.transcript.model import Call, Message, ToolResult
 from compactd.transcript.shell import Simple, parse_script
 
 _JOB_ID = re.compile(r"(?:\bID:? |session ID |\bpid[:= ]+|^\[\d+\] |^(?=\d+\s*$))(\w{1,40})", re.I | re.M)

@@ -17,7 +17,7 @@ from compactd.spec.model import Match
 from compactd.spec.pattern import compile_pattern
 from compactd.spec.typed import typed_fields
 from compactd.text import Json, head_and_tail, strings, to_json
-from compactd.transcript.model import Call, Role
+from compactd.transcript.model import Call, Role, ToolResult
 
 _FIELD_CHARS = 2_000
 # A sane pattern scans far faster than this, so long histories earn the time that they need.
@@ -75,13 +75,13 @@ class Matches(Extractor):
         message, searched = event.message, self._match.searched
         if message.role is Role.TOOL:
             if "tool" in searched and self._wants(event.call):
-                yield message.text, _Origin(message.ref, outcome=outcome_label(message, event.failed))
+                yield message.text, _Origin(event.ref, outcome=outcome_label(message, event.failed))
             return
         if message.role in searched:
-            yield message.text, _Origin(message.ref)
+            yield message.text, _Origin(event.ref)
         if "call" in searched:
             for call in filter(self._wants, message.calls):
-                yield "\n".join(strings(call.arguments)), _Origin(message.ref, call.id)
+                yield "\n".join(strings(call.arguments)), _Origin(event.ref, call.id)
 
     def _wants(self, call: Call | None) -> bool:
         tool = self._match.tool
@@ -108,6 +108,7 @@ class Matches(Extractor):
         return len(self._entries) if self._match.repeats else to_json(fields)
 
     def _settle(self, result: Event) -> None:
+        assert isinstance(result.message, ToolResult)
         call_id = result.message.call_id
         for identity in self._awaiting.pop(call_id, ()):
             fields, origin = self._entries[identity]

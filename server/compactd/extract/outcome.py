@@ -7,11 +7,7 @@ from typing import NamedTuple
 
 from compactd.redaction import redact
 from compactd.text import head, without_colours
-from compactd.transcript.model import (
-    Call,
-    Message,
-    ToolResult,
-)
+from compactd.transcript.model import Call, Message, ToolResult
 from compactd.transcript.shell import Simple, parse_script
 
 _SEARCHES = {"grep", "rg", "egrep", "ag", "diff", "cmp", "test", "[", "which", "pgrep", "command", "lsof"}

@@ -8,15 +8,7 @@ from compactd.extract.base import Event, Extractor
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head, map_strings, one_line
-from compactd.transcript.model import (
-    AssistantMessage,
-    Call,
-    HostMessage,
-    Message,
-    Role,
-    Todo,
-    ToolResult,
-)
+from compactd.transcript.model import AssistantMessage, Call, HostMessage, Message, Role, Todo, ToolResult
 
 _CHECKBOX = re.compile(r"^[ \t]*(?:[-*]|\d{1,3}[.)]) \[([ xX~>-])\] +(.+)", re.M)
 _PLAN_HEADING = re.compile(r"^[#* ]{0,8}Plan:?[* :]{0,4}\r?$", re.M | re.I)
@@ -51,10 +43,10 @@ class Plan(Extractor):
             self._read_reply(message.text)
         elif event.call and event.call.proposal:
             verdict = "not approved" if event.failed else "approved"
-            self._propose(event.call.proposal, verdict, message.ref)
+            self._propose(event.call.proposal, verdict, event.ref)
         elif event.call and not event.failed and isinstance(message, ToolResult):
             self._read_todos(event.call, message)
-            self._read_files(event.call, message)
+            self._read_files(event.call, message, event.ref)
         if self._todos is not before:
             self._todos_turn = event.turn
 
@@ -96,7 +88,7 @@ class Plan(Extractor):
             )
             self._todos = tuple(todo for todo in todos.values() if todo.status != "deleted")
 
-    def _read_files(self, call: Call, result: Message) -> None:
+    def _read_files(self, call: Call, result: Message, ref: str) -> None:
         skills = [path.split("/")[-2] for path in call.reads if path.endswith("/SKILL.md")]
         for skill in filter(None, (*skills, call.skill)):
             self._skills[skill] = None
@@ -107,12 +99,12 @@ class Plan(Extractor):
                 (p for p in self._files if f"/{p}".endswith(f"/{path}") or path.endswith(f"/{p}")), None
             )
             if old is None and (known or _is_plan(path, new)):
-                self._keep(known or path, new, result.ref)
+                self._keep(known or path, new, ref)
             elif old and known:
-                self._keep(known, self._files[known][0].replace(old, new, 1), result.ref)
+                self._keep(known, self._files[known][0].replace(old, new, 1), ref)
         is_whole_read = not call.command and len(call.reads) == 1 and len(call.arguments) == 1
         if is_whole_read and _PLAN_NAME.search(call.reads[0]) and call.reads[0] not in self._files:
-            self._keep(call.reads[0], result.text, result.ref)
+            self._keep(call.reads[0], result.text, ref)
 
     def _keep(self, path: str, text: str, ref: str) -> None:
         self._files.pop(path, None)

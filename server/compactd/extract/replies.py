@@ -11,13 +11,7 @@ from compactd.extract.outcome import outcome_label
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head, head_and_tail, one_line
-from compactd.transcript.model import (
-    AssistantMessage,
-    Kind,
-    Role,
-    ToolResult,
-    UserMessage,
-)
+from compactd.transcript.model import AssistantMessage, Kind, Role, ToolResult, UserMessage
 
 _LONGEST_CHARS = 5_000
 _KEPT = 100
@@ -32,7 +26,7 @@ class _Closed:
 
     @functools.cached_property
     def entry(self) -> Json:
-        ref, status = self.event.message.ref, "answered" if self.finished else "interrupted"
+        ref, status = self.event.ref, "answered" if self.finished else "interrupted"
         text = head_and_tail(redact(self.event.message.text).strip(), _LONGEST_CHARS, ref)
         return {"turn": self.event.turn, "status": status, "text": text, "ref": ref}
 
@@ -72,9 +66,7 @@ class Replies(Extractor):
             events = [*self._trail] if self._remark in (None, *self._trail) else [self._remark, *self._trail]
             last = self._trail[-1]
             text = "\n".join(_describe(event) for event in events if event)
-            entries.append(
-                {"turn": last.turn, "status": "in progress", "text": text, "ref": last.message.ref}
-            )
+            entries.append({"turn": last.turn, "status": "in progress", "text": text, "ref": last.ref})
         return entries
 
     def steps(self, data: Json, importance: Importance) -> Iterator[Step]:
@@ -103,6 +95,6 @@ class Replies(Extractor):
 
 def _describe(event: Event) -> str:
     if isinstance(event.message, AssistantMessage):
-        return head_and_tail(one_line(redact(event.message.text)), 500, event.message.ref)
+        return head_and_tail(one_line(redact(event.message.text)), 500, event.ref)
     action = head(one_line(redact(f"{event.call.name} {event.call.target}")), 140) if event.call else "a call"
     return f"→ {action} ({outcome_label(event.message, event.failed)})"

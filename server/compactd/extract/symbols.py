@@ -15,11 +15,7 @@ from compactd.extract.paths import spellings
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, one_line
-from compactd.transcript.model import (
-    AssistantMessage,
-    Kind,
-    Role,
-)
+from compactd.transcript.model import AssistantMessage, Kind, Role
 
 # A local variable's sighting counts for this share of another name's.
 _LOCAL_SHARE = 0.4

@@ -6,9 +6,7 @@ from compactd.assemble.view import EntryPath, indented
 from compactd.extract.base import Event, Extractor
 from compactd.redaction import redact
 from compactd.text import Json
-from compactd.transcript.model import (
-    Role,
-)
+from compactd.transcript.model import Role
 
 _CORRECTION = re.compile(
     r"\b(?:no|wrong|not what|instead|actually|don['’]?t|do not|stop|should be|prefer|always|never)\b", re.I
@@ -24,8 +22,8 @@ class UserCorrections(Extractor):
     def see(self, event: Event) -> None:
         message = event.message
         if _CORRECTION.search(message.text):
-            entry = {"timestamp": message.timestamp, "text": redact(message.text), "ref": message.ref}
-            self._by_ref[message.ref] = entry
+            entry = {"timestamp": message.timestamp, "text": redact(message.text), "ref": event.ref}
+            self._by_ref[event.ref] = entry
 
     def data(self) -> Json:
         return list(self._by_ref.values())

@@ -9,10 +9,7 @@ from compactd.extract.base import Event, Extractor
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import Json, head, one_line, plural
-from compactd.transcript.model import (
-    AssistantMessage,
-    Role,
-)
+from compactd.transcript.model import AssistantMessage, Role
 
 _STANDING_RULE = re.compile(
     r"\b(?:always|never|must|do not|don['’]?t (?:ever|use|touch|add|commit|push|change|run|edit)|from now on"
@@ -56,7 +53,7 @@ class UserMessages(Extractor):
             entry["images"] = message.images
         if rules := _rules_in(entry["text"]):
             self._rules[event.turn] = rules
-        self._entries.append(entry | {"ref": message.ref})
+        self._entries.append(entry | {"ref": event.ref})
         self._last_said = ""
 
     def data(self) -> Json:

@@ -22,6 +22,7 @@ from compactd.transcript.model import (
     ToolResult,
     UserMessage,
 )
+from compactd.transcript.refs import Cited
 
 _PRUNABLE = (Kind.READ, Kind.SHELL, Kind.SEARCH, Kind.EDIT, Kind.WRITE)
 _LEAST_GAIN = 20_000
@@ -57,8 +58,8 @@ class Target(NamedTuple):
     # A recent giant keeps its head and tail.
     shortened: bool
 
-    def stub(self, gist: str = "") -> str:
-        text, ref = redact(without_colours(self.result.text)), self.result.ref
+    def stub(self, ref: str, gist: str = "") -> str:
+        text = redact(without_colours(self.result.text))
         failed = has_failed(self.call, self.result)
         action = head(one_line(redact(f"{self.call.name} {self.call.target}")), 120)
         facts = f"{action}: {outcome_label(self.result, failed)}, {plural(text.count(chr(10)) + 1, 'line')}"
@@ -73,11 +74,13 @@ def choose_targets(records: Sequence[Record], policy: Policy) -> list[Target]:
     """The results to replace now, in their order. Usually none."""
     giant = min(_GIANT_TOKENS, policy.window // 4) if policy.window else _GIANT_TOKENS
     recent = _recent_start(records, policy, giant)
-    still_open = open_error_refs(message for record in records for message in record.messages)
+    # Nothing has a ref yet, so a result goes by its call's id.
+    messages = (message for record in records for message in record.messages)
+    still_open = open_error_refs(Cited(m.call_id if isinstance(m, ToolResult) else "", m) for m in messages)
     old: list[Target] = []
     giants: list[Target] = []
     for position, target in _candidates(records, policy):
-        if position < recent and target.result.ref not in still_open:
+        if position < recent and target.result.call_id not in still_open:
             old.append(target)
         elif target.saved > giant and len(target.result.text) > 2 * _SHORTENED_CHARS:
             kept = target.saved * _SHORTENED_CHARS // len(target.result.text)

@@ -9,7 +9,7 @@ from compactd.api.methods import TO_SERVER
 from compactd.api.params import Options, Params
 from compactd.api.results import Notice, Result
 from compactd.errors import InputError, did_you_mean
-from compactd.service import compaction, history, housekeeping, pressure, reassembly
+from compactd.service import compaction, housekeeping, planning, pruning, reassembly, recall, rollback
 from compactd.service.redacting import redacting
 from compactd.service.scope import Host, Process, Report, Scope
 from compactd.text import Json
@@ -17,10 +17,10 @@ from compactd.text import Json
 _HANDLERS: dict[str, Callable[[Scope, Any], Awaitable[Result | None]]] = {
     "compact": compaction.compact,
     "preview": compaction.preview,
-    "plan": pressure.plan,
-    "prune": pressure.prune,
-    "recall": history.recall,
-    "rollback": history.rollback,
+    "plan": planning.plan,
+    "prune": pruning.prune,
+    "recall": recall.recall,
+    "rollback": rollback.rollback,
     "reassemble": reassembly.reassemble,
     "useSpec": housekeeping.use_spec,
     "stats": housekeeping.stats,

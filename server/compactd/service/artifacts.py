@@ -57,7 +57,7 @@ class Material:
 
     def artifact(self, name: str, extract: Extract, render: Render = "json") -> Section:
         """Its data is None for a model extract that has no value."""
-        section = replace(self._own(name, extract), priority=extract.priority, render=render)
+        section = replace(self.own(name, extract), priority=extract.priority, render=render)
         if extract.scope == "project":
             # The file may hold anything, so the extractor's own view cannot be trusted with it.
             section = replace(section, data=merged(self._on_disk(extract), section.data), view=View())
@@ -84,7 +84,7 @@ class Material:
             return Section(path, redact(data.replace("\r\n", "\n")).strip(), View(), render="markdown")
         return Section(path, data, View())
 
-    def _own(self, name: str, extract: Extract) -> Section:
+    def own(self, name: str, extract: Extract) -> Section:
         if extract.strategy == "llm":
             return Section(name, self.notes.get(name), NotesView(), note=_STALE * (name in self.stale))
         if not extract.match:

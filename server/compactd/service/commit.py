@@ -1,90 +1,97 @@
-"""Storing a compaction. Each write that fails is a warning, and the summary still goes back."""
+"""The last stage: storing a compaction.
+
+Each write that fails is a warning, and the summary still goes back.
+"""
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 from compactd.api.results import CompactResult
-from compactd.assemble.section import Section
 from compactd.assemble.tokens import extrapolated
 from compactd.assemble.view import entry_count
 from compactd.errors import InputError
-from compactd.service.artifacts import Material
-from compactd.service.conversation import Conversation
+from compactd.service.artifacts import sources_of
+from compactd.service.conversation import source_file
+from compactd.service.fitting import Fitted
 from compactd.service.notes import Notes
+from compactd.service.preparation import Prepared
 from compactd.service.scope import Scope
 from compactd.spec.model import Spec
 from compactd.store import stats
 from compactd.store.archive import Commit
 from compactd.store.artifacts import file_content, merged, read_artifact, write_artifacts
-from compactd.store.model import Artifact, Checkpoint, Segment, digest, encode
+from compactd.store.model import Artifact, Checkpoint, Session, Undo, digest, encode, segment_id
 
 
-@dataclass(frozen=True)
-class Finished:
-    result: CompactResult
-    conversation: Conversation
-    segment: Segment
-    spec: Spec
-    artifacts: dict[str, Section]
-    material: Material
-    notes: Notes
-    shown: list[str]
-    kept: int
-    transcript: str | None
-    window: int | None
-    # The request named no parent.
-    follows_head: bool
-
-
-def commit(scope: Scope, done: Finished) -> str | None:
-    """The checkpoint's id, if it was stored."""
-    conversation, checkpoint = done.conversation, _checkpoint(done)
+def commit(
+    scope: Scope, prepared: Prepared, notes: Notes, fitted: Fitted, result: CompactResult
+) -> str | None:
+    """The checkpoint's id, if it was stored. Raises `Conflict`."""
+    spec, params, branch = prepared.resolved.spec, prepared.params, prepared.conversation.branch
+    checkpoint, sections = _checkpoint(prepared, notes, fitted, result), fitted.assembly.artifacts
     own = [
-        Artifact(extract.persist, done.artifacts[name].data)
-        for name, extract in done.spec.extracts.items()
-        if extract.scope == "session" and done.artifacts[name].data is not None
+        Artifact(extract.persist, sections[name].data)
+        for name, extract in spec.extracts.items()
+        if extract.scope == "session" and sections[name].data is not None
     ]
-    is_old_request = conversation.is_behind and done.follows_head and not conversation.transcript.path
-    adrift = done.follows_head and not conversation.lineage and "store-unreadable" in scope.warnings
-    entry = Commit(checkpoint, done.segment, own, done.transcript, not is_old_request, adrift)
-    is_stored, is_new = scope.archive.commit(entry, scope.warnings)
+    stubbed = {
+        n: record.stubbed for n, (_, record) in enumerate(prepared.segment) if record.stubbed is not None
+    }
+    follows_head = not params.has_parent and prepared.conversation.session_id is not None
+    is_old_request = prepared.placement.is_behind and follows_head and params.transcript_path is None
+    outcome = scope.archive.commit(
+        Commit(
+            checkpoint,
+            prepared.segment,
+            Undo(own, stubbed),
+            source_file(scope, params),
+            moves_head=not is_old_request,
+            based_on=(branch.session or Session()) if follows_head else None,
+        )
+    )
+    if outcome.fault:
+        scope.warnings.add("store-unwritable", f"{outcome.fault}; the messages are archived only in memory")
     if not is_old_request:
-        artifacts = chain(own, _shared(scope, done))
-        write_artifacts(scope.archive.database, artifacts, scope.warnings, can_lock=is_stored)
-    if is_new:
-        stats.append_line(scope.workspace, _stats_line(done, checkpoint), scope.warnings)
-    return checkpoint.id if is_stored else None
+        artifacts = chain(own, _shared(scope, spec, fitted))
+        write_artifacts(scope.archive.database, artifacts, scope.warnings, can_lock=not outcome.fault)
+    if outcome.is_new:
+        stats.append_line(
+            scope.workspace, _stats_line(prepared, notes, fitted, result, checkpoint), scope.warnings
+        )
+    return None if outcome.fault else checkpoint.id
 
 
-def _checkpoint(done: Finished) -> Checkpoint:
-    result, lineage = done.result, done.conversation.lineage
-    assert result.session_id
-    parent = lineage[-1].id if lineage else None
-    identity = result.session_id, parent, done.segment.id, result.spec.name, result.summary, done.notes.values
+def _checkpoint(prepared: Prepared, notes: Notes, fitted: Fitted, result: CompactResult) -> Checkpoint:
+    spec, lineage = prepared.resolved.spec, prepared.placement.lineage
+    parent, entries = lineage[-1].id if lineage else None, tuple(entry for entry, _ in prepared.segment)
+    values = {name: [*note] for name, note in notes.values.items()}
+    # So a repeated request gives the same checkpoint, and adds nothing.
+    identity = prepared.session_id, parent, segment_id(entries), result.spec.name, result.summary, values
     return Checkpoint(
         id=digest(encode(identity))[:20],
-        session=result.session_id,
+        session=prepared.session_id,
         parent=parent,
-        segment=done.segment.id,
-        spine=[record.key for record in done.segment.spoken],
+        entries=entries,
         summary=result.summary,
         created=time.time_ns() // 1_000_000,
-        shown=sorted(done.shown),
+        shown=sorted(
+            {*spec.extracts, *fitted.assembly.placed, *(source.source for source in sources_of(spec))}
+        ),
         spec=result.spec.name,
-        focus=done.notes.focus,
-        kept=done.kept,
+        focus=prepared.focus,
+        kept=sum(not record.is_preamble for record in prepared.tail),
         saved=result.tokens.before - result.tokens.after,
-        margin=done.conversation.meter.margin,
-        model_values=done.notes.values,
+        margin=prepared.conversation.meter.margin,
+        notes=notes.values,
     )
 
 
-def _shared(scope: Scope, done: Finished) -> Iterator[Artifact]:
+def _shared(scope: Scope, spec: Spec, fitted: Fitted) -> Iterator[Artifact]:
     """Another process may have added to a file since it was read, so each is merged again."""
-    for name, extract in done.spec.extracts.items():
-        section = done.artifacts[name]
+    for name, extract in spec.extracts.items():
+        section = fitted.assembly.artifacts[name]
         if extract.scope == "project" and section.data is not None:
             try:
                 on_disk = read_artifact(scope.workspace, extract.persist)
@@ -92,19 +99,26 @@ def _shared(scope: Scope, done: Finished) -> Iterator[Artifact]:
                 scope.warnings.add("artifact-not-written", f"{error}; it is left as it is")
                 continue
             both = replace(section, data=merged(on_disk, section.data))
-            yield Artifact(extract.persist, done.material.within_caps(both, extract).data, shared=True)
+            yield Artifact(
+                extract.persist,
+                fitted.material.within_caps(both, extract).data,
+                True,
+                fitted.material.own(name, extract).data,
+            )
 
 
-def _stats_line(done: Finished, checkpoint: Checkpoint) -> stats.Line:
-    result, meter = done.result, done.conversation.meter
+def _stats_line(
+    prepared: Prepared, notes: Notes, fitted: Fitted, result: CompactResult, checkpoint: Checkpoint
+) -> stats.Line:
+    meter = prepared.conversation.meter
     cost = {"inputTokens": result.usage.input_tokens, "outputTokens": result.usage.output_tokens}
     artifacts = {}
     for report in result.extracts:
-        if (data := done.artifacts[report.name].data) is None:
+        if (data := fitted.assembly.artifacts[report.name].data) is None:
             continue
         content = file_content(data)
         artifacts[report.name] = {
-            "path": done.spec.extracts[report.name].persist,
+            "path": prepared.resolved.spec.extracts[report.name].persist,
             "tokens": meter.scaled(extrapolated(content)),
             "sizeBytes": len(content),
             "strategy": report.strategy,
@@ -113,9 +127,7 @@ def _stats_line(done: Finished, checkpoint: Checkpoint) -> stats.Line:
         }
         if report.strategy == "llm":
             # The extracts share each request, and so its cost.
-            artifacts[report.name]["extractCost"] = {
-                key: n // len(done.notes.tasks) for key, n in cost.items()
-            }
+            artifacts[report.name]["extractCost"] = {key: n // len(notes.tasks) for key, n in cost.items()}
     return {
         "timestamp": checkpoint.created,
         "sessionId": checkpoint.session,
@@ -125,7 +137,7 @@ def _stats_line(done: Finished, checkpoint: Checkpoint) -> stats.Line:
         "summaryTokens": result.tokens.summary,
         "reassemblyTokens": sum(report.tokens for report in result.extracts),
         "reassemblyBudget": result.tokens.budget,
-        "contextWindow": done.window,
+        "contextWindow": prepared.params.context_window,
         "specName": result.spec.name,
         "specPath": result.spec.path,
         "totalExtractCost": cost,

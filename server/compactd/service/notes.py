@@ -1,183 +1,184 @@
-"""Bringing a spec's model extracts up to date with a conversation."""
+"""The second stage: bringing a spec's model extracts, its notes, up to date with the conversation."""
 
 import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from compactd.api.params import ConversationParams
 from compactd.api.results import Strategy
 from compactd.errors import InputError
-from compactd.extract.facts import EARLIER_SUMMARY, Facts
+from compactd.extract.facts import EARLIER_SUMMARY
 from compactd.redaction import redact
-from compactd.service.conversation import Conversation, archived_segment
+from compactd.service.conversation import archived
+from compactd.service.preparation import Prepared
 from compactd.service.scope import Scope
-from compactd.spec.model import Spec
 from compactd.store.artifacts import merged, read_artifact
-from compactd.store.model import ModelValue, Segment
+from compactd.store.model import Note, cited, segment_id
 from compactd.summarize.asking import Asker
-from compactd.summarize.backends import direct_model
-from compactd.summarize.backends.host import HostedModel
 from compactd.summarize.fold import Job, fold
 from compactd.summarize.grounding import Grounds
 from compactd.summarize.model import Model, Usage
 from compactd.summarize.prompt import Task
-from compactd.summarize.providers import named_model
 from compactd.text import Json, head, plural, strings
-from compactd.transcript.model import (
-    Message,
-    SummaryMessage,
-)
+from compactd.transcript.model import SummaryMessage
+from compactd.transcript.refs import Cited
 
 _REMOVALS_NAMED = 5
 
 
-def choose_model(scope: Scope, params: ConversationParams) -> Model | None:
-    """The most specific choice wins. No failure ever leads to another provider."""
-    options, host = scope.process.options, scope.process.host
-    if params.host_model and host:
-        return HostedModel(params.host_model, host.ask)
-    if options.model:
-        return direct_model(options.model)
-    if scope.settings.model:
-        try:
-            return direct_model(named_model(scope.settings.model))
-        except InputError as error:
-            if not (options.host_model and scope.settings.model == "cheap"):
-                scope.warnings.add("model-unavailable", f"The 'model' setting is not used: {error}")
-    return HostedModel(options.host_model, host.ask) if options.host_model and host else None
-
-
-@dataclass
+@dataclass(frozen=True)
 class Notes:
-    """The model extracts of one compaction."""
-
-    spec: Spec
-    conversation: Conversation
-    segment: Segment
-    facts: Facts
-    focus: str
+    tasks: tuple[Task, ...]
     # Those of other specs travel on too, so that switching back loses nothing.
-    values: dict[str, ModelValue] = field(init=False)
+    values: dict[str, Note]
+    # What a fresh note accounts for: this many records, and the inherited summary with this ref.
+    records: int
+    inherited: str
     failures: dict[str, str] = field(default_factory=dict)
     strategy: Strategy = "mechanical"
     usage: Usage = field(default_factory=Usage)
 
-    def __post_init__(self) -> None:
-        lineage, again = self.conversation.lineage, self.conversation.superseded
-        self.values = dict(lineage[-1].model_values) if lineage else {}
-        if again and again.focus == self.focus and again.spine == [r.key for r in self.segment.spoken]:
-            self.values |= again.model_values
-        self.tasks = tuple(
-            Task(name, extract.description, extract.format, extract.max_tokens)
-            for name, extract in self.spec.extracts.items()
-            if extract.strategy == "llm"
-        )
-        self._archived = sum(len(checkpoint.spine) for checkpoint in lineage)
-        self._end = self._archived + len(self.segment.spoken)
-        self._earlier = next(iter(self.facts.data(EARLIER_SUMMARY)), {"text": "", "ref": ""})
-
     @property
-    def current(self) -> dict[str, ModelValue]:
+    def current(self) -> dict[str, Note]:
         """The values that have this spec's shapes."""
         known = ((task, self.values.get(task.name)) for task in self.tasks)
-        return {task.name: value for task, value in known if value and value.format == task.format}
+        return {task.name: note for task, note in known if note and note.format == task.format}
 
     @property
     def behind(self) -> list[str]:
         """The extracts that do not account for every message."""
-        wanted = self._end, self._earlier["ref"]
-        fresh = {name for name, value in self.current.items() if (value.covers, value.seed) == wanted}
+        wanted = self.records, self.inherited
+        fresh = {name for name, note in self.current.items() if (note.records_read, note.inherited) == wanted}
         return [task.name for task in self.tasks if task.name not in fresh]
 
     @property
-    def holds_earlier_summary(self) -> bool:
-        seeds = [value.seed for value in self.current.values()]
-        return bool(seeds) and seeds == [self._earlier["ref"]] * len(self.tasks)
-
-    async def refine(self, scope: Scope, model: Model, seconds: float) -> None:
-        self.strategy = "single"
-        if not self.behind:
-            return
-        asker = Asker(model, seconds)
-        job = await asyncio.to_thread(self._job, scope)
-
-        def report(chunk: int, chunks: int) -> None:
-            scope.report(f"Asking the model, part {chunk} of {chunks}", 10 + 85 * (chunk - 1) // chunks)
-
-        outcome = await fold(job, asker, scope.process.folds, report)
-        self.usage, self.failures = asker.usage, outcome.failures
-        grounded = await asyncio.to_thread(self._grounded, scope, job, outcome.values)
-        for task in (task for task in self.tasks if task.name in grounded):
-            self.values[task.name] = ModelValue(
-                grounded[task.name], self._end, self._earlier["ref"], task.format
-            )
-        if self.failures:
-            self.strategy = "fallback"
-            scope.warnings.add("model-failed", f"No new value for {', '.join(self.failures)}: {self.reason}")
-        elif outcome.chunks > 1:
-            self.strategy = "fold"
-        if asker.usage.requests:
-            scope.process.breaker = scope.process.breaker.after(
-                failed=not outcome.values, now=time.monotonic()
-            )
+    def hold_inherited_summary(self) -> bool:
+        seen = [note.inherited for note in self.current.values()]
+        return bool(seen) and seen == [self.inherited] * len(self.tasks)
 
     @property
     def reason(self) -> str:
         return "; ".join(dict.fromkeys(self.failures.values()))
 
-    def _job(self, scope: Scope) -> Job:
-        current, conversation = self.current, self.conversation
-        # An extract that failed, was skipped or is new to the session catches up from the archive.
-        start = min(current[task.name].covers if task.name in current else 0 for task in self.tasks)
-        seed = "" if self.holds_earlier_summary else self._earlier["text"]
-        compaction = conversation.transcript.compaction
-        if compaction and compaction.summary and compaction.first_kept > conversation.first_new:
-            # The host has paid for a summary of these already.
-            covered = conversation.records[conversation.first_new : compaction.first_kept]
-            if (covers := self._archived + sum(not record.is_frame for record in covered)) > start:
-                start, seed = covers, compaction.summary
-        messages: list[Message] = [SummaryMessage(seed)] if seed else []
-        messages += self._messages_from(scope, start)
-        previous = {name: value.value for name, value in current.items()}
-        for task in (task for task in self.tasks if self.spec.extracts[task.name].scope == "project"):
-            with suppress(InputError):
-                shared = read_artifact(scope.workspace, self.spec.extracts[task.name].persist)
-                previous |= {} if shared is None else {task.name: merged(shared, previous.get(task.name))}
-        settings = scope.settings
-        return Job(
-            self.tasks,
-            previous,
-            messages,
-            self.focus,
-            settings.max_summarizer_chunks,
-            settings.reserve_tokens,
+
+def stored_notes(prepared: Prepared) -> Notes:
+    """The notes as the archive has them."""
+    lineage, again = prepared.placement.lineage, prepared.placement.superseded
+    entries = [entry for entry, _ in prepared.segment]
+    values = dict(lineage[-1].notes) if lineage else {}
+    if again and again.focus == prepared.focus and again.segment_id == segment_id(entries):
+        values |= again.notes
+    tasks = tuple(
+        Task(name, extract.description, extract.format, extract.max_tokens)
+        for name, extract in prepared.resolved.spec.extracts.items()
+        if extract.strategy == "llm"
+    )
+    records = sum(checkpoint.length for checkpoint in lineage) + sum(
+        not entry.is_preamble for entry in entries
+    )
+    return Notes(tasks, values, records, _earlier(prepared)["ref"])
+
+
+async def refine(scope: Scope, prepared: Prepared, notes: Notes, model: Model, seconds: float) -> Notes:
+    if not notes.behind:
+        return replace(notes, strategy="single")
+    asker = Asker(model, seconds)
+    job = await asyncio.to_thread(_job, scope, prepared, notes)
+
+    def report(chunk: int, chunks: int) -> None:
+        scope.report(f"Asking the model, part {chunk} of {chunks}", 10 + 85 * (chunk - 1) // chunks)
+
+    outcome = await fold(job, asker, scope.process.folds, report)
+    grounded = await asyncio.to_thread(_grounded, scope, prepared, job, outcome.values)
+    fresh = {
+        task.name: Note(grounded[task.name], notes.records, notes.inherited, task.format)
+        for task in notes.tasks
+        if task.name in grounded
+    }
+    strategy: Strategy = "fallback" if outcome.failures else "fold" if outcome.chunks > 1 else "single"
+    refined = replace(
+        notes, values=notes.values | fresh, failures=outcome.failures, strategy=strategy, usage=asker.usage
+    )
+    if refined.failures:
+        scope.warnings.add(
+            "model-failed", f"No new value for {', '.join(refined.failures)}: {refined.reason}"
         )
+    if asker.usage.requests:
+        scope.process.breaker = scope.process.breaker.after(failed=not outcome.values, now=time.monotonic())
+    return refined
 
-    def _messages_from(self, scope: Scope, start: int) -> list[Message]:
-        records, position = [], 0
-        for checkpoint in self.conversation.lineage:
-            if position + len(checkpoint.spine) > start and (
-                old := archived_segment(scope, checkpoint.segment)
-            ):
-                records += old.spoken[max(0, start - position) :]
-            position += len(checkpoint.spine)
-        records += self.segment.spoken[max(0, start - position) :]
-        return [message for record in records for message in record.messages]
 
-    def _grounded(self, scope: Scope, job: Job, values: dict[str, Json]) -> dict[str, Json]:
-        if not values:
-            return {}
-        # What an earlier note or summary says of the user was checked then, or cannot be now.
-        summaries = [message.text for message in job.messages[:1] if isinstance(message, SummaryMessage)]
-        said = [*self.facts.user_texts, self.focus, *summaries, *strings(job.previous)]
-        shown = [self.facts.data("file-awareness"), [task.description for task in job.tasks]]
-        grounds = Grounds(job.messages, said, shown)
-        grounded = {name: grounds.grounded(value) for name, value in values.items()}
-        if grounds.removed:
-            scope.warnings.add("ungrounded", _removal_message(list(dict.fromkeys(grounds.removed))))
-        return grounded
+def _earlier(prepared: Prepared) -> Json:
+    return next(iter(prepared.facts.data(EARLIER_SUMMARY)), {"text": "", "ref": ""})
+
+
+def _job(scope: Scope, prepared: Prepared, notes: Notes) -> Job:
+    current, conversation, extracts = notes.current, prepared.conversation, prepared.resolved.spec.extracts
+    # An extract that failed, was skipped or is new to the session catches up from the archive.
+    start = min(current[task.name].records_read if task.name in current else 0 for task in notes.tasks)
+    seed = "" if notes.hold_inherited_summary else _earlier(prepared)["text"]
+    compaction = conversation.transcript.compaction
+    if compaction and compaction.summary:
+        since = conversation.records[compaction.first_kept : prepared.cut]
+        # The host has paid for a summary of all that comes before these.
+        if (
+            summarised := notes.records - sum(not record.is_preamble for record in since)
+        ) > start and _is_news(prepared, summarised):
+            start, seed = summarised, compaction.summary
+    messages = [Cited("", SummaryMessage(seed))] if seed else []
+    messages += _messages_from(scope, prepared, start)
+    previous = {name: note.value for name, note in current.items()}
+    for task in (task for task in notes.tasks if extracts[task.name].scope == "project"):
+        with suppress(InputError):
+            shared = read_artifact(scope.workspace, extracts[task.name].persist)
+            previous |= {} if shared is None else {task.name: merged(shared, previous.get(task.name))}
+    settings = scope.settings
+    return Job(
+        notes.tasks,
+        previous,
+        messages,
+        prepared.focus,
+        settings.max_summarizer_chunks,
+        settings.reserve_tokens,
+    )
+
+
+def _is_news(prepared: Prepared, summarised: int) -> bool:
+    """Whether the host's summary goes past the lineage.
+
+    Otherwise it is compactd's own, with less than the log.
+    """
+    return summarised > sum(checkpoint.length for checkpoint in prepared.placement.lineage)
+
+
+def _messages_from(scope: Scope, prepared: Prepared, start: int) -> list[Cited]:
+    """Of the records from the `start`th on, preambles aside."""
+    records, position = [], 0
+    for checkpoint in prepared.placement.lineage:
+        if position + checkpoint.length > start:
+            old = archived(scope, checkpoint.entries) or []
+            records += [logged for logged in old if not logged.entry.is_preamble][max(0, start - position) :]
+        position += checkpoint.length
+    records += [logged for logged in prepared.segment if not logged.entry.is_preamble][
+        max(0, start - position) :
+    ]
+    return list(cited(records))
+
+
+def _grounded(scope: Scope, prepared: Prepared, job: Job, values: dict[str, Json]) -> dict[str, Json]:
+    if not values:
+        return {}
+    messages = [message for _, message in job.messages]
+    # What an earlier note or summary says of the user was checked then, or cannot be now.
+    summaries = [message.text for message in messages[:1] if isinstance(message, SummaryMessage)]
+    said = [*prepared.facts.user_texts, prepared.focus, *summaries, *strings(job.previous)]
+    shown = [prepared.facts.data("file-awareness"), [task.description for task in job.tasks]]
+    grounds = Grounds(messages, said, shown)
+    grounded = {name: grounds.grounded(value) for name, value in values.items()}
+    if grounds.removed:
+        scope.warnings.add("ungrounded", _removal_message(list(dict.fromkeys(grounds.removed))))
+    return grounded
 
 
 def _removal_message(removed: Sequence[str]) -> str:

@@ -9,7 +9,8 @@ from compactd.assemble.tokens import Meter
 from compactd.importance import Importance
 from compactd.service.artifacts import Material, matches_of, sources_of
 from compactd.service.assembly import Brief, default_budget, fitted, laid_out
-from compactd.service.conversation import facts_of, find_lineage
+from compactd.service.conversation import find_branch
+from compactd.service.lineage_facts import facts_of
 from compactd.service.scope import Scope
 from compactd.spec.resolve import ResolvedSpec, resolve
 from compactd.store.model import Checkpoint
@@ -20,7 +21,7 @@ async def reassemble(scope: Scope, params: LineageParams) -> ReassembleResult:
 
     def work() -> str:
         resolved = resolve(scope.workspace, None, None, scope.warnings)
-        lineage = find_lineage(scope, params.session_id, params)
+        lineage = find_branch(scope, params.session_id, params).lineage
         # Other sessions keep adding to shared files. Following them would cost this one its prompt cache.
         basis = resolved, lineage[-1].id if lineage else None
         if memory.reassembled[0] != basis or not memory.reassembled[1]:
@@ -41,14 +42,14 @@ def _lacking(scope: Scope, resolved: ResolvedSpec, lineage: list[Checkpoint]) ->
         present |= {source.source for source in sources_of(spec)} - shared
     if present.issuperset([*spec.extracts, *(source.source for source in sources_of(spec))]):
         return ""
-    values = last.model_values if last else {}
+    values = last.notes if last else {}
     material = Material(
         scope,
         facts_of(scope, lineage, matches_of(spec)),
         Meter(last.margin) if last else Meter(),
         Importance(""),
         notes={name: value.value for name, value in values.items()},
-        stale=[name for name, value in values.items() if value.covers < sum(len(c.spine) for c in lineage)],
+        stale=[name for name, value in values.items() if value.records_read < sum(c.length for c in lineage)],
         request_is_past=True,
     )
     artifacts = {name: material.artifact(name, e) for name, e in spec.extracts.items() if name not in present}

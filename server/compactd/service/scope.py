@@ -19,11 +19,14 @@ from compactd.spec.model import Match
 from compactd.store.archive import Archive
 from compactd.summarize.fold import FoldCache
 from compactd.text import Json
+from compactd.transcript.identity import Identity
 from compactd.transcript.load import Loader
 from compactd.workspace import Workspace
 
 _T = TypeVar("_T")
 
+# A lineage's segments, the spec's patterns, and the rules of redaction.
+FactsKey = tuple[tuple[str, ...], frozenset[Match], str]
 # Tells the user what is under way, and what percentage is done. It is called on the event loop.
 Report = Callable[[str, int], None]
 
@@ -42,9 +45,9 @@ class SessionMemory:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     # By the monotonic clock.
     last_attempt: float | None = None
-    # The keys of the last record that a preview dropped, and of the newest at the last prune.
-    previewed_to: int | None = None
-    pruned_at: int | None = None
+    # The last record that a preview dropped, and the newest at the last prune.
+    previewed_to: Identity | None = None
+    pruned_at: Identity | None = None
     # What `reassemble` last depended on, and gave.
     reassembled: tuple[object, str] = (None, "")
 
@@ -54,7 +57,7 @@ class Process:
         self.root, self.options, self.host = root, options, host
         self.archives: Memo[Workspace, Archive] = Memo(64)
         self.sessions: Memo[tuple[Workspace, str], SessionMemory] = Memo(1024)
-        self.facts: Memo[tuple[tuple[str, ...], frozenset[Match]], Facts] = Memo(16)
+        self.facts: Memo[FactsKey, Facts] = Memo(16)
         self.loader = Loader()
         self.folds = FoldCache()
         self.one_shot: dict[Workspace, str] = {}

@@ -1,200 +1,229 @@
-"""Checkpoints and their messages. What cannot be written waits in memory for the next commit."""
+"""A workspace's checkpoints and their messages, as one process sees them.
 
-import json
+A session's head moves by compare-and-swap: a commit says which head it was built on, and raises `Conflict` if
+another process has moved it since. The compaction is then simply made again.
+
+A commit that cannot be written waits in memory, where it serves like a stored one, and is tried again with
+its session's next. If the head has moved by then, it is stranded: that next compaction takes in its messages.
+"""
+
 import sqlite3
 import threading
-import time
-import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from compactd.errors import StoreError, Warnings
-from compactd.store.database import Database
-from compactd.store.model import Artifact, Checkpoint, Segment, Session, encode
-from compactd.workspace import DATABASE_FILE, Workspace
+from compactd.errors import StoreError
+from compactd.memo import Memo
+from compactd.store import checkpoints, log
+from compactd.store.database import Database, empty_store
+from compactd.store.model import Checkpoint, Entry, Logged, Segment, Session, Undo
+from compactd.workspace import Workspace
 
-_T = TypeVar("_T")
-_ANCESTRY = """
-    WITH RECURSIVE line (id, parent) AS (
-        SELECT id, parent FROM checkpoints WHERE id = ?
-        UNION SELECT c.id, c.parent FROM checkpoints c JOIN line ON c.id = line.parent)
-    SELECT id FROM line"""
+_REMEMBERED_CHECKPOINTS = 2_000
+
+
+class Conflict(Exception):
+    """Another process got there first. Nothing was written."""
 
 
 class Commit(NamedTuple):
     checkpoint: Checkpoint
     segment: Segment
-    artifacts: list[Artifact]
+    undo: Undo
     transcript: str | None
     # False for a repeat of an old request, which must not undo the compactions since.
     moves_head: bool
-    # It has no parent only because the store could not be read.
-    adrift: bool
+    # The session as the compaction found it. None if the request named its parent, and so needs no head.
+    based_on: Session | None
+
+
+class Outcome(NamedTuple):
+    is_new: bool
+    # Why it waits in memory. None once it is stored.
+    fault: StoreError | None = None
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A checkpoint and its ancestors, oldest first."""
+
+    lineage: list[Checkpoint] = field(default_factory=list)
+    # Its session, if it was asked for by session and that exists.
+    session: Session | None = None
+    # The first checkpoint that was looked for and not found.
+    missing: str | None = None
+    stranded: Segment = ()
+    # With a fault, the rest is what this process remembers.
+    fault: StoreError | None = None
 
 
 class Archive:
     def __init__(self, workspace: Workspace) -> None:
         self.database = Database(workspace)
         self._lock = threading.RLock()
-        self._unsaved: dict[str, Commit] = {}
-        # What was last read or committed, which serves while the database cannot be read.
-        self._checkpoints: dict[str, Checkpoint] = {}
-        self._sessions: dict[str, Session] = {}
+        # By session, oldest first.
+        self._waiting: dict[str, list[Commit]] = {}
+        self._stranded: dict[str, Segment] = {}
+        # What was last read or written, which also serves while the store cannot be read.
+        self._checkpoints: Memo[str, Checkpoint] = Memo(_REMEMBERED_CHECKPOINTS)
+        self._sessions: dict[str, Session | None] = {}
 
-    def session(self, session_id: str, warnings: Warnings) -> Session | None:
-        try:
-            with self.database.reading() as db:
-                found = _session(db, session_id)
-                self._moor(db)
-        except StoreError as error:
-            warnings.add("store-unreadable", str(error))
-            return self._sessions.get(session_id)
-        if any(commit.checkpoint.session == session_id for commit in list(self._unsaved.values())):
-            return self._sessions.get(session_id, found)
-        if found:
-            self._sessions[session_id] = found
-        return found
-
-    def lineage(self, checkpoint_id: str, warnings: Warnings) -> list[Checkpoint]:
-        """The checkpoint and its ancestors, oldest first. Empty if it is unknown."""
-        waiting = self._walk(checkpoint_id, lambda known: known in self._unsaved)
-        stored = waiting[0].parent if waiting else checkpoint_id
-        if stored is None:
-            return waiting
-        try:
-            # A store that is known to be locked is not waited for twice.
-            if "store-unreadable" not in warnings:
+    def of_session(self, session_id: str, *, latest: bool = False) -> Branch:
+        """Up to the checkpoint in force, or with `latest` to the one made last."""
+        with self._lock:
+            try:
                 with self.database.reading() as db:
-                    return self._stored_lineage(db, stored) + waiting
-        except StoreError as error:
-            warnings.add("store-unreadable", str(error))
-        return self._walk(checkpoint_id, lambda _: True)
+                    self._sessions[session_id] = checkpoints.session(db, session_id)
+                    self._strand_if_overtaken(session_id)
+                    return self._session_branch(db, session_id, latest)
+            except StoreError as error:
+                return replace(self._session_branch(None, session_id, latest), fault=error)
 
-    def segment(self, segment_id: str) -> Segment:
-        for commit in list(self._unsaved.values()):
-            if commit.segment.id == segment_id:
-                return commit.segment
-        with self.database.reading() as db:
-            return read_segment(db, segment_id)
+    def up_to(self, checkpoint_id: str) -> Branch:
+        with self._lock:
+            try:
+                with self.database.reading() as db:
+                    return self._branch(db, checkpoint_id)
+            except StoreError as error:
+                return replace(self._branch(None, checkpoint_id), fault=error)
 
-    def artifacts(self, checkpoint_id: str) -> list[Artifact]:
-        if commit := self._unsaved.get(checkpoint_id):
-            return commit.artifacts
+    def numbered(self, wanted: Sequence[Entry], *, offline: bool = False) -> list[Entry]:
+        """See `log.numbered`. If the store is `offline` or fails, the commit finds out whether they hold."""
+        unwritten = [entry for entry, _ in self._unwritten().values()]
+        if not offline:
+            try:
+                with self.database.reading() as db:
+                    return log.numbered(db, wanted, unwritten)
+            except StoreError:
+                pass
+        with closing(empty_store()) as db:
+            return log.numbered(db, wanted, unwritten)
+
+    def load(self, entries: Sequence[Entry]) -> list[Logged]:
+        raws = {ref: record.raw for ref, (_, record) in self._unwritten().items()}
+        if stored := {entry.ref for entry in entries} - raws.keys():
+            with self.database.reading() as db:
+                raws |= log.raws_at(db, stored)
+        return log.restored(entries, raws)
+
+    def undo_of(self, checkpoint_id: str) -> Undo:
+        if commit := self._waiting_commits().get(checkpoint_id):
+            return commit.undo
         with self.database.reading() as db:
-            row = db.execute("SELECT artifacts FROM checkpoints WHERE id = ?", (checkpoint_id,)).fetchone()
-        stored = _decoded(lambda: json.loads(zlib.decompress(row[0])), f"checkpoint {checkpoint_id}")
-        return [Artifact(*artifact) for artifact in stored]
+            return checkpoints.read_undo(db, checkpoint_id)
 
     @property
-    def has_unsaved(self) -> bool:
-        return bool(self._unsaved)
+    def has_unwritten(self) -> bool:
+        return bool(self._waiting)
 
-    def commit(self, commit: Commit, warnings: Warnings) -> tuple[bool, bool]:
-        """Whether the checkpoint is now stored, and whether it is new."""
-        checkpoint = commit.checkpoint
+    def commit(self, commit: Commit) -> Outcome:
+        """Raises `Conflict`."""
+        session_id = commit.checkpoint.session
         with self._lock:
-            is_new = checkpoint.id not in self._unsaved
-            self._unsaved[checkpoint.id] = commit
-            self._checkpoints[checkpoint.id] = checkpoint
-            if commit.moves_head:
-                self._sessions[checkpoint.session] = Session(checkpoint.id, checkpoint.id)
+            was_waiting = commit.checkpoint.id in self._waiting_commits()
+            commits = [*self._waiting.get(session_id, ()), commit]
             try:
                 with self.database.writing() as db:
-                    added = self._save(db)
+                    are_new = [_write(db, each) for each in commits]
+                    session = checkpoints.session(db, session_id)
+            except Conflict:
+                self._strand(session_id)
+                raise
             except StoreError as error:
-                warnings.add("store-unwritable", f"{error}; the messages are archived only in memory")
-                return False, is_new
-            self._unsaved.clear()
-            return True, is_new and added[checkpoint.id]
+                self._waiting[session_id] = commits
+                outcome = Outcome(not was_waiting, error)
+            else:
+                self._waiting.pop(session_id, None)
+                self._sessions[session_id] = session
+                outcome = Outcome(are_new[-1] and not was_waiting)
+            self._checkpoints[commit.checkpoint.id] = commit.checkpoint
+            self._stranded.pop(session_id, None)
+            return outcome
 
     def move_head(self, session_id: str, head: str | None) -> None:
         with self._lock:
-            with self.database.writing() as db:
-                self._save(db)
-                touch_session(db, session_id, None)
-                db.execute("UPDATE sessions SET head = ? WHERE id = ?", (head, session_id))
-            self._unsaved.clear()
+            try:
+                with self.database.writing() as db:
+                    for commit in self._waiting.get(session_id, ()):
+                        _write(db, commit)
+                    checkpoints.touch_session(db, session_id, None)
+                    db.execute("UPDATE sessions SET head = ? WHERE id = ?", (head, session_id))
+            except Conflict as error:
+                raise StoreError(f"Another process has just compacted the session '{session_id}'") from error
+            self._waiting.pop(session_id, None)
 
-    def _save(self, db: sqlite3.Connection) -> dict[str, bool]:
-        """Whether each waiting checkpoint was new to the database."""
-        self._moor(db)
-        return {key: self._insert(db, waiting) for key, waiting in self._unsaved.items()}
+    def _session_branch(self, db: sqlite3.Connection | None, session_id: str, latest: bool) -> Branch:
+        session = self._sessions.get(session_id)
+        for commit in self._waiting.get(session_id, ()):
+            if commit.moves_head:
+                session = Session(commit.checkpoint.id, commit.checkpoint.id)
+        tip = session and (session.latest if latest else session.head)
+        branch = self._branch(db, tip) if tip else Branch()
+        return replace(branch, session=session, stranded=self._stranded.get(session_id, ()))
 
-    def _insert(self, db: sqlite3.Connection, commit: Commit) -> bool:
-        checkpoint = commit.checkpoint
-        write_segment(db, commit.segment)
-        artifacts = zlib.compress(encode(commit.artifacts), 1)
-        row = checkpoint.id, checkpoint.session, checkpoint.parent, checkpoint.segment
-        added = db.execute(
-            "INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)",
-            (*row, encode(vars(checkpoint)).decode(), artifacts),
-        )
-        touch_session(db, checkpoint.session, commit.transcript)
-        if commit.moves_head:
-            db.execute("UPDATE sessions SET head = ?1, latest = ?1 WHERE id = ?2", row[:2])
-        return added.rowcount == 1
+    def _branch(self, db: sqlite3.Connection | None, tip: str) -> Branch:
+        """With no `db`, from memory."""
+        waiting = self._waiting_commits()
+        found: dict[str, Checkpoint] = {}
+        stored: set[str] | None = None
+        wanted: str | None = tip
+        while wanted and wanted not in found:
+            checkpoint = waiting[wanted].checkpoint if wanted in waiting else self._checkpoints.get(wanted)
+            if db and wanted not in waiting:
+                stored = checkpoints.ancestry(db, wanted) if stored is None else stored
+                if wanted not in stored:
+                    break
+                self._checkpoints[wanted] = checkpoint = checkpoint or checkpoints.read(db, wanted)
+            if not checkpoint:
+                break
+            found[wanted], wanted = checkpoint, checkpoint.parent
+        return Branch([*reversed(found.values())], missing=None if wanted in found else wanted)
 
-    def _moor(self, db: sqlite3.Connection) -> None:
-        """Make adrift checkpoints follow their sessions' stored ones, unless they hold those messages too."""
-        for key, commit in [item for item in list(self._unsaved.items()) if item[1].adrift]:
-            checkpoint = commit.checkpoint
-            head = (_session(db, checkpoint.session) or Session()).head
-            stored = self._stored_lineage(db, head) if head else []
-            if stored and head != key and checkpoint.spine[:1] != stored[0].spine[:1]:
-                checkpoint = self._checkpoints[key] = replace(checkpoint, parent=head, model_values={})
-            self._unsaved[key] = commit._replace(checkpoint=checkpoint, adrift=False)
+    def _strand_if_overtaken(self, session_id: str) -> None:
+        first = next(iter(self._waiting.get(session_id, ())), None)
+        if first and not _follows(first, self._sessions[session_id]):
+            self._strand(session_id)
 
-    def _stored_lineage(self, db: sqlite3.Connection, checkpoint_id: str) -> list[Checkpoint]:
-        stored = {key for (key,) in db.execute(_ANCESTRY, (checkpoint_id,))}
-        for key in stored - self._checkpoints.keys():
-            (content,) = db.execute("SELECT content FROM checkpoints WHERE id = ?", (key,)).fetchone()
-            self._checkpoints[key] = _decoded(partial(Checkpoint.decode, content), f"checkpoint {key}")
-        return self._walk(checkpoint_id, lambda key: key in stored)
+    def _strand(self, session_id: str) -> None:
+        if lineage := {commit.checkpoint.id: commit for commit in self._waiting.pop(session_id, ())}:
+            segment: list[Logged] = []
+            commit: Commit | None = next(reversed(lineage.values()))
+            while commit:
+                segment[:0] = commit.segment
+                commit = lineage.get(commit.checkpoint.parent or "")
+            self._stranded[session_id] = segment
 
-    def _walk(self, checkpoint_id: str | None, counts: Callable[[str], bool]) -> list[Checkpoint]:
-        line: dict[str, Checkpoint] = {}
-        while checkpoint_id in self._checkpoints and checkpoint_id not in line and counts(checkpoint_id):
-            line[checkpoint_id] = self._checkpoints[checkpoint_id]
-            checkpoint_id = line[checkpoint_id].parent
-        return list(line.values())[::-1]
+    def _waiting_commits(self) -> dict[str, Commit]:
+        with self._lock:
+            return {commit.checkpoint.id: commit for commits in self._waiting.values() for commit in commits}
 
-
-def segment_ids(lineage: Sequence[Checkpoint]) -> tuple[str, ...]:
-    return tuple(checkpoint.segment for checkpoint in lineage)
-
-
-def read_segment(db: sqlite3.Connection, segment_id: str) -> Segment:
-    row = db.execute("SELECT content FROM segments WHERE id = ?", (segment_id,)).fetchone()
-    return _decoded(lambda: Segment.decode(row[0]), f"segment {segment_id}")
-
-
-def write_segment(db: sqlite3.Connection, segment: Segment) -> None:
-    # Bound as a value, megabytes of content would be copied twice more.
-    row = db.execute(
-        "INSERT OR IGNORE INTO segments VALUES (?, zeroblob(?))", (segment.id, len(segment.content))
-    )
-    if row.rowcount and row.lastrowid:
-        with db.blobopen("segments", "content", row.lastrowid) as blob:
-            blob.write(segment.content)
+    def _unwritten(self) -> dict[int, Logged]:
+        return {
+            logged.entry.ref: logged
+            for commit in self._waiting_commits().values()
+            for logged in commit.segment
+        }
 
 
-def touch_session(db: sqlite3.Connection, session_id: str, transcript: str | None) -> None:
-    db.execute(
-        """INSERT INTO sessions (id, transcript, updated) VALUES (?1, ?2, ?3)
-        ON CONFLICT (id) DO UPDATE SET transcript = coalesce(?2, transcript), updated = ?3""",
-        (session_id, transcript, time.time_ns() // 1_000_000),
-    )
+def _follows(commit: Commit, stored: Session | None) -> bool:
+    return commit.based_on is None or commit.based_on.head == (stored.head if stored else None)
 
 
-def _session(db: sqlite3.Connection, session_id: str) -> Session | None:
-    row = db.execute("SELECT head, latest FROM sessions WHERE id = ?", (session_id,)).fetchone()
-    return Session(*row) if row else None
-
-
-def _decoded(decode: Callable[[], _T], what: str) -> _T:
+def _write(db: sqlite3.Connection, commit: Commit) -> bool:
+    """Whether the checkpoint is new."""
+    checkpoint = commit.checkpoint
+    if not _follows(commit, checkpoints.session(db, checkpoint.session)):
+        raise Conflict
     try:
-        return decode()
-    except (ValueError, TypeError, LookupError, AttributeError, zlib.error) as error:
-        raise StoreError(f"{DATABASE_FILE}: {what} is missing or damaged") from error
+        log.append(db, commit.segment)
+    except log.RefTaken as error:
+        raise Conflict from error
+    is_new = checkpoints.insert(db, checkpoint, commit.undo)
+    checkpoints.touch_session(db, checkpoint.session, commit.transcript)
+    if commit.moves_head:
+        db.execute(
+            "UPDATE sessions SET head = ?1, latest = ?1 WHERE id = ?2", (checkpoint.id, checkpoint.session)
+        )
+    return is_new

@@ -87,7 +87,7 @@ def _write(database: Database, db: sqlite3.Connection | None, artifact: Artifact
         return
     if db is None:
         raise StoreError(f"{path}: without the store, compactd cannot tell whether this file is its own")
-    if target.exists() and not _is_own(db, database, target, artifact.shared):
+    if target.exists() and not (_is_own(db, database, target, artifact.shared) or _is_copy(target, artifact)):
         raise StoreError(f"{path}: compactd did not write this file, so it is left as it is")
     marks = [(_mark(database, target, content),), (_mark(database, target, b""),)]
     db.executemany("INSERT OR IGNORE INTO written_files VALUES (?)", marks)
@@ -101,6 +101,32 @@ def _is_own(db: sqlite3.Connection, database: Database, target: Path, shared: bo
         mark = _mark(database, target, content)
         return db.execute("SELECT 1 FROM written_files WHERE mark = ?", (mark,)).fetchone() is not None
     return False
+
+
+def _is_copy(target: Path, artifact: Artifact) -> bool:
+    """Whether it is a shared artifact that came with a clone or a worktree, where no store vouches for it."""
+    try:
+        theirs = json.loads(text := limits.read_text(target, limits.SOURCE_BYTES))
+    except (InputError, ValueError, RecursionError):
+        return False
+    is_as_written = type(theirs) is type(artifact.own) and encode(theirs) == text.strip().encode()
+    return artifact.shared and (is_as_written or _is_alike(theirs, artifact.own))
+
+
+def _is_alike(theirs: Json, own: Json) -> bool:
+    """Whether `theirs` has no field, and no type, that `own` lacks. An empty list is like any other."""
+    if isinstance(theirs, dict) and isinstance(own, dict):
+        return all(key in own and _is_alike(value, own[key]) for key, value in theirs.items())
+    if isinstance(theirs, list) and isinstance(own, list):
+        return all(_have_same_fields(old, new) for old in theirs[-1:] for new in own[-1:])
+    return not isinstance(theirs, list | dict) and not isinstance(own, list | dict)
+
+
+def _have_same_fields(old: Json, new: Json) -> bool:
+    """Some fields are optional, so most must be shared rather than all."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return 2 * len(old.keys() & new.keys()) >= len(old)
+    return type(old) is type(new)
 
 
 def _mark(database: Database, target: Path, content: bytes) -> str:

@@ -1,43 +1,22 @@
-"""The SQLite file: its format, and connections that never harm one they do not understand."""
+"""The SQLite file, and connections that never harm one that they do not understand."""
 
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from compactd.errors import StoreError
 from compactd.store.files import make_state_dir, naming
+from compactd.store.migrations import FORMAT_VERSION, migrate
+from compactd.store.schema import TABLES
 from compactd.workspace import DATABASE_FILE, Workspace
 
-FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"cmpd")
 _BUSY_SECONDS = 5.0
-_PAGE_BYTES = 16_384
-
-# Derived from the segments on the first search, and safe to empty.
-INDEX_TABLES = (
-    "CREATE TABLE indexed (segment TEXT PRIMARY KEY)",
-    """CREATE TABLE passages (
-        id INTEGER PRIMARY KEY, segment TEXT NOT NULL, ref TEXT NOT NULL, role TEXT NOT NULL,
-        source TEXT NOT NULL, text TEXT NOT NULL)""",
-    "CREATE INDEX passages_by_ref ON passages (ref)",
-    "CREATE INDEX passages_by_segment ON passages (segment)",
-    "CREATE VIRTUAL TABLE words USING fts5 (text, content='', tokenize='unicode61 remove_diacritics 2')",
-)
-_TABLES = (
-    "CREATE TABLE segments (id TEXT PRIMARY KEY, content BLOB NOT NULL)",
-    """CREATE TABLE checkpoints (
-        id TEXT PRIMARY KEY, session TEXT NOT NULL, parent TEXT, segment TEXT NOT NULL,
-        content TEXT NOT NULL, artifacts BLOB NOT NULL)""",
-    """CREATE TABLE sessions (
-        id TEXT PRIMARY KEY, head TEXT, latest TEXT, transcript TEXT, updated INTEGER NOT NULL)""",
-    """CREATE TABLE pruned (
-        ref TEXT NOT NULL, session TEXT NOT NULL, segment TEXT NOT NULL, shown INTEGER NOT NULL,
-        PRIMARY KEY (ref, session, segment))""",
-    "CREATE TABLE written_files (mark TEXT PRIMARY KEY)",
-    *INDEX_TABLES,
-)
+_PAGE_BYTES = 4_096
+_NO_TABLES = 0
 
 
 class Database:
@@ -45,6 +24,9 @@ class Database:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        # A migrated copy of a file in an older format, and the file's time and size when it was made.
+        self._copy: tuple[tuple[int, int], sqlite3.Connection] | None = None
+        self._copy_lock = threading.RLock()
 
     @property
     def path(self) -> Path:
@@ -52,40 +34,79 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """A store that does not exist yet reads as an empty one, and is not created."""
+        """It writes nothing.
+
+        A missing store reads as an empty one, and an old one through a migrated copy.
+        """
         with _faults():
             if (path := self.path).exists():
                 with closing(_connect(path)) as connection:
                     connection.execute("BEGIN")
-                    if _has_tables(connection):
+                    version = _format_of(connection)
+                    if version == FORMAT_VERSION:
                         yield connection
                         return
-            with closing(scratch(_TABLES)) as connection:
+                    if version != _NO_TABLES:
+                        with self._copy_lock:
+                            yield self._migrated_copy(connection, version)
+                        return
+            with closing(empty_store()) as connection:
                 yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, which holds the write lock from its start."""
+        """One transaction, which holds the write lock from its start. A migration is part of it."""
         with _faults():
             make_state_dir(self.workspace)
             if not (path := self.path).exists():
                 # Only when new: closing any descriptor of a file drops the process's locks on it.
                 os.close(os.open(path, os.O_CREAT, 0o600))
             with closing(_connect(path)) as connection:
-                # It has an effect only on a new file. Segments are large, and are written a page at a time.
-                connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
                 connection.execute("BEGIN IMMEDIATE")
-                if not _has_tables(connection):
-                    for statement in _TABLES:
-                        connection.execute(statement)
-                    connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                    connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                version = _format_of(connection)
+                if version == _NO_TABLES:
+                    _create(connection)
+                elif version < FORMAT_VERSION:
+                    migrate(connection, version)
                 yield connection
                 connection.execute("COMMIT")
+        if _NO_TABLES < version < FORMAT_VERSION:
+            self._copy = None
+            # The store is whole without it, only larger.
+            with suppress(StoreError):
+                self.shrink()
 
     def shrink(self) -> None:
+        """Rewrite the file without its free pages, and so without what was deleted."""
         with _faults(), closing(_connect(self.path)) as connection:
+            connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
             connection.execute("VACUUM")
+
+    def _migrated_copy(self, original: sqlite3.Connection, version: int) -> sqlite3.Connection:
+        status = self.path.stat()
+        stamp = status.st_mtime_ns, status.st_size
+        if not self._copy or self._copy[0] != stamp:
+            # With no name, SQLite keeps it in memory or in a file that it has already unlinked.
+            copy = sqlite3.connect("", check_same_thread=False)
+            copy.execute("PRAGMA trusted_schema = OFF")
+            original.backup(copy)
+            with copy:
+                migrate(copy, version)
+            self._copy = stamp, copy
+        return self._copy[1]
+
+
+def empty_store() -> sqlite3.Connection:
+    connection = sqlite3.connect(":memory:")
+    _create(connection)
+    return connection
+
+
+def _create(connection: sqlite3.Connection) -> None:
+    for statement in TABLES:
+        connection.execute(statement)
+    connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def _connect(path: Path) -> sqlite3.Connection:
@@ -98,13 +119,6 @@ def _connect(path: Path) -> sqlite3.Connection:
     return connection
 
 
-def scratch(tables: tuple[str, ...]) -> sqlite3.Connection:
-    connection = sqlite3.connect(":memory:")
-    for statement in tables:
-        connection.execute(statement)
-    return connection
-
-
 @contextmanager
 def _faults() -> Iterator[None]:
     try:
@@ -114,11 +128,11 @@ def _faults() -> Iterator[None]:
         raise StoreError(f"{DATABASE_FILE}: {error}") from error
 
 
-def _has_tables(connection: sqlite3.Connection) -> bool:
+def _format_of(connection: sqlite3.Connection) -> int:
     (application,) = connection.execute("PRAGMA application_id").fetchone()
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     if version > FORMAT_VERSION:
         raise StoreError(f"{DATABASE_FILE}: format {version} is from a newer compactd; upgrade to use it")
     if application != _APPLICATION_ID and connection.execute("SELECT 1 FROM sqlite_master").fetchone():
         raise StoreError(f"{DATABASE_FILE}: another program's database; move it away")
-    return bool(application == _APPLICATION_ID)
+    return int(version) if application == _APPLICATION_ID else _NO_TABLES

@@ -1,29 +1,28 @@
-"""What the archive holds, and its stored form."""
+"""What the archive holds. docs/architecture.md defines the terms."""
 
 import functools
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import pydantic_core
+import orjson
 
 from compactd.text import Json
-from compactd.transcript.identity import fingerprint, ref_for
-from compactd.transcript.load import restore
-from compactd.transcript.model import (
-    Message,
-    Record,
-    SummaryMessage,
-)
+from compactd.transcript.model import Record, SummaryMessage
+from compactd.transcript.refs import Cited, ref_text
+
+# The format of an entry that holds another compactor's summary, of messages that compactd never saw.
+INHERITED = "summary"
 
 
 def encode(value: Json) -> bytes:
+    """JSON on one line."""
     try:
-        # Three times as quick as the standard encoder, but it refuses half a surrogate pair and deep nesting.
-        return pydantic_core.to_json(value)
-    except ValueError:
+        return orjson.dumps(value)
+    except TypeError:
+        # orjson is ten times as quick, but refuses half a surrogate pair, huge numbers and deep nesting.
         return json.dumps(value, separators=(",", ":")).encode()
 
 
@@ -31,59 +30,57 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-@dataclass(frozen=True)
-class Segment:
-    """Messages that left a context together. Its id comes from its content, so it is stored once."""
+class Entry(NamedTuple):
+    """A record's line in the log."""
 
+    # It owns `span` refs from this one on: one for each message that its reader found in it.
+    ref: int
+    span: int
     format: str
-    records: list[Record]
-    # Another compactor's summary, which stands for messages that came before these.
-    inherited: str = ""
+    # From its `Identity`.
+    digest: int
+    name: int
+    # How many equal records come before it on its branch.
+    repeat: int
+    # As `Record.is_preamble` was when it arrived, which only its request could tell.
+    is_preamble: bool = False
 
-    @functools.cached_property
-    def content(self) -> bytes:
-        stored = {
-            "format": self.format,
-            "inherited": self.inherited,
-            "keys": [record.key for record in self.records],
-            "raws": [record.raw for record in self.records],
-            "stubbed": {n: r.stubbed for n, r in enumerate(self.records) if r.stubbed is not None},
-        }
-        return encode(stored)
+    def owns(self, ref: int) -> bool:
+        return self.ref <= ref < self.ref + self.span
 
-    @functools.cached_property
-    def id(self) -> str:
-        return digest(self.content)
-
-    @classmethod
-    def decode(cls, content: bytes) -> "Segment":
-        stored = json.loads(content)
-        records = restore(stored["format"], stored["raws"], stored["keys"])
-        for position, raw in stored["stubbed"].items():
-            records[int(position)].stubbed = raw
-        return cls(stored["format"], records, stored["inherited"])
-
-    @property
-    def spoken(self) -> list[Record]:
-        return [record for record in self.records if not record.is_frame]
-
-    def messages(self) -> Iterator[Message]:
-        """What there is to extract and to search. Other summaries only repeat these messages."""
-        if self.inherited:
-            yield SummaryMessage(self.inherited, ref=ref_for(fingerprint(self.inherited)))
-        for record in self.records:
-            for message in record.messages:
-                if not isinstance(message, SummaryMessage):
-                    yield message
+    def ref_of(self, part: int) -> str:
+        """A later reader may find more messages in it. Those share the last ref."""
+        return ref_text(self.ref + min(part, self.span - 1))
 
 
-class ModelValue(NamedTuple):
+class Logged(NamedTuple):
+    entry: Entry
+    record: Record
+
+
+# The records that one compaction took out of the context.
+Segment = Sequence[Logged]
+
+
+def segment_id(entries: Sequence[Entry]) -> str:
+    return digest(encode([(entry.ref, entry.digest, entry.is_preamble) for entry in entries]))
+
+
+def cited(segment: Segment) -> Iterator[Cited]:
+    """What there is to extract and to search. A summary only repeats messages, unless it is inherited."""
+    for entry, record in segment:
+        for part, message in enumerate(record.messages):
+            if not isinstance(message, SummaryMessage) or entry.format == INHERITED:
+                yield Cited(entry.ref_of(part), message)
+
+
+class Note(NamedTuple):
     """The latest value of one `llm` extract."""
 
     value: Json
-    # How many of the lineage's spoken records, and which inherited summary, it accounts for.
-    covers: int
-    seed: str
+    # How many of the lineage's records, preambles aside, the model had read; and the inherited summary's ref.
+    records_read: int
+    inherited: str
     # The extract's format when the value was made.
     format: str
 
@@ -93,26 +90,27 @@ class Checkpoint:
     id: str
     session: str
     parent: str | None
-    segment: str
-    # The keys of the segment's spoken records.
-    spine: list[int]
+    entries: tuple[Entry, ...]
     summary: str
     created: int
     # What the summary shows, as artifact names.
     shown: list[str]
     spec: str
     focus: str
-    # How many spoken records stayed in the context, and how many tokens left it.
+    # How many records stayed in the context, and how many tokens left it.
     kept: int
     saved: int
     margin: float
-    model_values: dict[str, ModelValue] = field(default_factory=dict)
+    notes: dict[str, Note] = field(default_factory=dict)
 
-    @classmethod
-    def decode(cls, content: str) -> "Checkpoint":
-        stored = json.loads(content)
-        values = {name: ModelValue(*value) for name, value in stored["model_values"].items()}
-        return cls(**stored | {"model_values": values})
+    @functools.cached_property
+    def segment_id(self) -> str:
+        return segment_id(self.entries)
+
+    @functools.cached_property
+    def length(self) -> int:
+        """How many records it holds, preambles aside."""
+        return sum(not entry.is_preamble for entry in self.entries)
 
 
 class Artifact(NamedTuple):
@@ -120,6 +118,16 @@ class Artifact(NamedTuple):
     data: Json
     # Project scope: other sessions add to the same file.
     shared: bool = False
+    # Of a shared one: this session's data, before it was merged with the file's.
+    own: Json = None
+
+
+class Undo(NamedTuple):
+    """What only `rollback` needs of a checkpoint."""
+
+    artifacts: list[Artifact]
+    # By position in the segment: the record as the host sent it, where that held stubs.
+    stubbed: dict[int, Json]
 
 
 class Session(NamedTuple):

@@ -1,15 +1,11 @@
 """Archived messages as text to search and to read back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from compactd.redaction import redact
 from compactd.text import head, one_line, to_json
-from compactd.transcript.model import (
-    Call,
-    Message,
-    ToolResult,
-)
+from compactd.transcript.model import Call, Message
 
 PASSAGE_CHARS = 3_000
 _LONGEST_LINE = 12_000
@@ -23,23 +19,12 @@ class Passage(NamedTuple):
     text: str
 
 
-def passages(messages: Iterable[Message]) -> Iterator[Passage]:
-    """A message's passages, joined, are its whole text."""
-    calls: dict[str, Call] = {}
-    seen: set[str] = set()
-    for message in messages:
-        calls.update((call.id, call) for call in message.calls)
-        # Equal messages share a ref.
-        if message.ref in seen:
-            continue
-        seen.add(message.ref)
-        call = calls.get(message.call_id) if isinstance(message, ToolResult) else None
-        source = head(one_line(redact(f"{call.name} {call.target}")), 160) if call else ""
-        for piece in _pieces(redact(_full_text(message))):
-            yield Passage(message.ref, message.role, source, piece)
+def source_of(call: Call | None) -> str:
+    return head(one_line(redact(f"{call.name} {call.target}")), 160) if call else ""
 
 
-def _full_text(message: Message) -> str:
+def full_text(message: Message) -> str:
+    """Not yet redacted."""
     blocks = [message.text] if message.text else []
     for call in message.calls:
         blocks.append(f"[call: {call.name}]")
@@ -54,7 +39,8 @@ def _plain(value: object) -> str:
     return value if isinstance(value, str) else to_json(value)
 
 
-def _pieces(text: str) -> Iterator[str]:
+def pieces(text: str) -> Iterator[tuple[int, int]]:
+    """Where each passage starts and ends. Together they are the whole text."""
     start = 0
     while len(text) - start > PASSAGE_CHARS:
         soon, late = start + PASSAGE_CHARS, start + _LONGEST_LINE
@@ -62,6 +48,6 @@ def _pieces(text: str) -> Iterator[str]:
         if not end and len(text) <= late:
             break
         end = end or text.rfind("\n", start, soon) + 1 or text.find(" ", soon, late) + 1 or late
-        yield text[start:end]
+        yield start, end
         start = end
-    yield text[start:]
+    yield start, len(text)

@@ -1,14 +1,15 @@
-"""The originals of pruned tool output."""
+"""Which logged records stand behind the stubs of pruned tool output."""
 
-import json
+import sqlite3
 from collections.abc import Collection, Mapping
 
-from compactd.store.archive import read_segment, touch_session, write_segment
+from compactd.errors import StoreError
+from compactd.store import log
+from compactd.store.checkpoints import touch_session
 from compactd.store.database import Database
-from compactd.store.model import Segment
-from compactd.transcript.model import (
-    Record,
-)
+from compactd.store.model import Entry, Logged, Segment
+from compactd.store.packing import among, decoding
+from compactd.transcript.refs import ref_number
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -20,31 +21,51 @@ def save_originals(
     originals: Mapping[str, Segment],
     already_shown: Collection[str],
 ) -> None:
-    """Archive each ref's segment, and note which stubs the session's context now shows."""
+    """Log each ref's call and result, and note which stubs the session's context now shows."""
     with database.writing() as db:
         touch_session(db, session, transcript)
         db.execute("UPDATE pruned SET shown = 0 WHERE session = ?", (session,))
         # A fork shows stubs that its parent session made.
         db.execute(
-            f"REPLACE INTO pruned SELECT DISTINCT ref, ?, segment, 1 FROM pruned WHERE ref {_AMONG}",
-            (session, json.dumps(list(already_shown))),
+            f"REPLACE INTO pruned SELECT DISTINCT ref, ?, result, call, 1 FROM pruned WHERE ref {_AMONG}",
+            (session, _numbers(already_shown)),
         )
-        for ref, segment in originals.items():
-            write_segment(db, segment)
-            db.execute("INSERT OR REPLACE INTO pruned VALUES (?, ?, ?, 1)", (ref, session, segment.id))
+        try:
+            log.append(db, [logged for segment in originals.values() for logged in segment])
+        except log.RefTaken as error:
+            raise StoreError("Another process has just archived a message under the same ref") from error
+        rows = [(ref_number(ref), session, s[-1].entry.ref, s[0].entry.ref) for ref, s in originals.items()]
+        db.executemany("REPLACE INTO pruned VALUES (?, ?, ?, ?, 1)", rows)
 
 
-def originals(database: Database, refs: Collection[str]) -> dict[str, Record]:
+def originals(database: Database, refs: Collection[str]) -> list[tuple[int, Logged]]:
+    """Each stub's ref, with the record that held the result."""
     with database.reading() as db:
-        rows = db.execute(f"SELECT ref, segment FROM pruned WHERE ref {_AMONG}", (json.dumps(list(refs)),))
-        return {ref: read_segment(db, segment).records[-1] for ref, segment in rows.fetchall()}
+        query = f"SELECT DISTINCT ref, call, result FROM pruned WHERE ref {_AMONG}"
+        rows = db.execute(query, (_numbers(refs),)).fetchall()
+        pairs = _entries(db, [row[1:] for row in rows])
+        raws = log.raws_at(db, {entry.ref for pair in pairs for entry in pair})
+    return [(row[0], log.restored(pair, raws)[-1]) for row, pair in zip(rows, pairs, strict=True)]
 
 
-def shown_segments(database: Database, session: str, stubs: Collection[str] | None, ref: str) -> list[str]:
-    """The segments behind a context's stubs, and behind `ref` if the session ever pruned it."""
+def shown_by(
+    database: Database, session: str, stubs: Collection[str] | None, ref: str | None
+) -> list[tuple[Entry, ...]]:
+    """The calls and results behind a context's stubs, and behind `ref` if the session ever pruned it."""
     with database.reading() as db:
         rows = db.execute(
-            f"SELECT segment FROM pruned WHERE ref {_AMONG} OR session = ? AND (shown AND ? OR ref = ?)",
-            (json.dumps(list(stubs or ())), session, stubs is None, ref),
+            f"SELECT call, result FROM pruned WHERE ref {_AMONG} OR session = ? AND (shown AND ? OR ref = ?)",
+            (_numbers(stubs or ()), session, stubs is None, ref and ref_number(ref)),
         )
-        return [segment for (segment,) in rows]
+        return _entries(db, rows.fetchall())
+
+
+def _numbers(refs: Collection[str]) -> str:
+    return among([ref_number(ref) for ref in refs])
+
+
+def _entries(db: sqlite3.Connection, pairs: list[tuple[int, int]]) -> list[tuple[Entry, ...]]:
+    logged = log.entries_at(db, {ref for pair in pairs for ref in pair})
+    with decoding("a pruned result"):
+        # Some hosts keep a call and its result in one record.
+        return [tuple(logged[ref] for ref in dict.fromkeys(pair)) for pair in pairs]

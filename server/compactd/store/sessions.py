@@ -3,10 +3,11 @@
 import json
 import os
 from collections.abc import Collection
+from pathlib import Path
 from typing import NamedTuple
 
+from compactd.store import checkpoints, index, log
 from compactd.store.database import Database
-from compactd.store.search import forget_segments
 
 
 class Size(NamedTuple):
@@ -31,7 +32,7 @@ def without_transcript(database: Database) -> list[str]:
     """Sessions whose transcript file is gone. One that was given inline has none to lose."""
     with database.reading() as db:
         rows = db.execute("SELECT id, transcript FROM sessions WHERE transcript IS NOT NULL ORDER BY id")
-        return [session for session, transcript in rows if _is_gone(transcript)]
+        return [session for session, transcript in rows if _is_gone(transcript, database.workspace.root)]
 
 
 def remove(database: Database, sessions: Collection[str]) -> None:
@@ -48,18 +49,26 @@ def remove(database: Database, sessions: Collection[str]) -> None:
                 UNION SELECT parent FROM checkpoints JOIN needed USING (id) WHERE parent IS NOT NULL)
             DELETE FROM checkpoints WHERE id NOT IN needed"""
         )
-        unused = db.execute(
-            "SELECT id FROM segments EXCEPT SELECT segment FROM checkpoints EXCEPT SELECT segment FROM pruned"
-        ).fetchall()
-        forget_segments(db, [segment for (segment,) in unused])
-        db.executemany("DELETE FROM segments WHERE id = ?", unused)
+        needed = {ref for row in db.execute("SELECT call, result FROM pruned") for ref in row}
+        for (checkpoint_id,) in db.execute("SELECT id FROM checkpoints").fetchall():
+            needed.update(entry.ref for entry in checkpoints.read(db, checkpoint_id).entries)
+        log.keep_only(db, needed)
+        index.drop(db)
     database.shrink()
 
 
-def _is_gone(path: str) -> bool:
+def _is_gone(transcript: str, root: Path) -> bool:
+    """A project that holds its transcript may have been moved, so the path's end is looked for in it too."""
+    parts = Path(transcript).parts
+    return all(
+        map(_is_missing, (Path(transcript), *(root.joinpath(*parts[n:]) for n in range(1, len(parts)))))
+    )
+
+
+def _is_missing(path: Path) -> bool:
     try:
         os.stat(path)
     except OSError as error:
         # A folder that cannot be read may still hold it.
-        return isinstance(error, FileNotFoundError)
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False

@@ -11,6 +11,7 @@ from compactd.extract.facts import Facts
 from compactd.importance import Importance
 from compactd.summarize.excerpt import element, serialized
 from compactd.text import is_blank
+from compactd.transcript.refs import Cited
 
 _DIGEST_TITLE = "A mechanical digest of messages that are too many to show. Its quotations are exact."
 _DIGEST_TOKENS = 12_000
@@ -76,7 +77,7 @@ class Chunker:
 
 
 def _digest(events: Sequence[Event], room: int) -> str:
-    extractors = Facts().after(event.message for event in events).extractors
+    extractors = Facts().after(Cited(event.ref, event.message) for event in events).extractors
     sections = [
         Section(
             str(name),

@@ -4,13 +4,7 @@ from compactd.extract.base import Event
 from compactd.extract.outcome import decisive_lines, outcome_label
 from compactd.redaction import redact
 from compactd.text import head, head_and_tail, one_line, plural, to_json, without_colours, without_tags
-from compactd.transcript.model import (
-    AssistantMessage,
-    Call,
-    Kind,
-    Role,
-    ToolResult,
-)
+from compactd.transcript.model import AssistantMessage, Call, Kind, Role, ToolResult
 
 TAGS = frozenset(
     "transcript user assistant call result host earlier-summary digest previous-notes focus".split()

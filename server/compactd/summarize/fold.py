@@ -19,9 +19,7 @@ from compactd.summarize.model import Fault, ModelError, Request
 from compactd.summarize.prompt import Task, build_request, token_limits
 from compactd.summarize.window import METER, Window
 from compactd.text import Json, head_and_tail, to_json
-from compactd.transcript.model import (
-    Message,
-)
+from compactd.transcript.refs import Cited
 
 _SMALLEST_EXCERPT = 120
 _MOST_HALVINGS = 5
@@ -32,7 +30,7 @@ _STATE_FRAME_TOKENS = 40
 class Job:
     tasks: tuple[Task, ...]
     previous: dict[str, Json]
-    messages: Sequence[Message]
+    messages: Sequence[Cited]
     focus: str
     most_requests: int
     reserve: int
@@ -64,7 +62,7 @@ class FoldCache:
 async def fold(job: Job, asker: Asker, cache: FoldCache, report: Callable[[int, int], None]) -> Outcome:
     """It ends by the deadline; a failure is part of the outcome. `report` gets each chunk and the total."""
     question = hash((asker.model.name, job.tasks, to_json(job.previous), job.focus))
-    keys = list(accumulate(job.messages, lambda key, m: hash((key, m.ref, m.text)), initial=question))
+    keys = list(accumulate(job.messages, lambda key, m: hash((key, m.ref, m.message.text)), initial=question))
     run = _Fold(job, asker, report)
     try:
         # A `compact` that follows a running `preview` waits for its chunks rather than paying for them again.

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from compactd.redaction import REDACTED
 from compactd.text import Json, strings
-from compactd.transcript.model import (
-    Message,
-)
+from compactd.transcript.model import Message
 
 _SUFFIXES = (
     "py|pyi|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|cpp|hpp|swift|sh|sql|md|json|ya?ml|toml|ini|txt|html|css|env"

@@ -2,12 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from compactd.transcript.model import (
-    AssistantMessage,
-    Record,
-    Role,
-    ToolResult,
-)
+from compactd.transcript.model import AssistantMessage, Record, Role, ToolResult
 
 _FEWEST_KEPT = 5
 

@@ -1,46 +1,71 @@
-"""Keys and refs. Both come from content, so a message has the same ones however and whenever it arrives."""
+"""What makes a message the same message when it comes again.
+
+Only the host's own JSON is looked at, never what a reader made of it, so a better reader changes no identity.
+Identities are stored, which makes every rule here part of the store's format.
+"""
 
 import hashlib
 import json
-import re
+from typing import Any, NamedTuple
 
-from compactd.transcript.model import (
-    Record,
-    ToolResult,
-)
+import orjson
 
-# Decimal, because the tokenizer packs three digits into a token and fewer hex digits.
-_REF_DIGITS = 9
-_REFS = 10**_REF_DIGITS
-REF = re.compile(rf"m\d{{{_REF_DIGITS}}}")
+from compactd.text import Json
+from compactd.transcript.loose import as_list, as_mapping
 
-_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+# Where hosts put a message inside an envelope: Claude Code, Codex and OpenCode.
+_ENVELOPES = ("message", "payload", "info")
+_CALL_ID_FIELDS = ("toolCallId", "tool_call_id", "call_id", "tool_use_id")
+_CALL_BLOCKS = ("toolCall", "tool_use", "tool-call", "tool-result", "function")
 
 
-def fingerprint(text: str) -> int:
-    digest = hashlib.sha1(text.encode(errors="surrogatepass"), usedforsecurity=False).digest()
-    return int.from_bytes(digest[:7])
+class Identity(NamedTuple):
+    # A hash of the whole message. Any edit changes it.
+    digest: int
+    # A hash of what an edit leaves alone: the role, the time, and the host's id or, with none, the text.
+    name: int
+    # A hash of the id and the time alone, or 0 with neither. Without them, equal messages recur by chance.
+    mark: int
 
 
-def content_key(record: Record) -> int:
-    pieces: list[str] = []
-    for message in record.messages:
-        outcome = f"{message.call_id} {message.failed}" if isinstance(message, ToolResult) else " False"
-        pieces += (message.role, f"{message.timestamp} {outcome}", message.text)
-        for call in message.calls:
-            pieces += (call.id, call.name)
-            for name, value in sorted(call.arguments.items()):
-                pieces += (name, value if isinstance(value, str) else _canonical(value))
-        if message.images:
-            pieces.append(_canonical(record.raw))
-    return fingerprint("\0".join(pieces) or _canonical(record.raw))
+UNIDENTIFIED = Identity(0, 0, 0)
 
 
-def ref_for(key: int, part: int = 0) -> str:
-    return "m" + str((key + part) % _REFS).zfill(_REF_DIGITS)
+def identify(raw: Json, entry_id: str | None = None) -> Identity:
+    outer = as_mapping(raw)
+    inner = next((outer[key] for key in _ENVELOPES if isinstance(outer.get(key), dict)), outer)
+    blocks = [
+        as_mapping(block) for block in (*as_list(inner.get("content")), *as_list(inner.get("tool_calls")))
+    ]
+    # A call's id comes first, since it is the same in a transcript file and in the bare message.
+    host_id = _call_id(inner, blocks) or entry_id or outer.get("uuid") or inner.get("id")
+    time, digest = outer.get("timestamp"), _hashed(raw)
+    text = host_id or _text(inner, blocks)
+    name = _hashed([inner.get("role"), inner.get("type"), time, text]) if text else digest
+    return Identity(digest, name, _hashed([host_id, time]) if host_id or time else 0)
 
 
-def identify(record: Record, key: int) -> None:
-    record.key = key
-    for part, message in enumerate(record.messages):
-        message.ref = ref_for(key, part)
+def _call_id(message: dict[str, Any], blocks: list[dict[str, Any]]) -> Json:
+    for fields in (message, *blocks):
+        for name in _CALL_ID_FIELDS:
+            if found := fields.get(name):
+                return found
+        if fields.get("type") in _CALL_BLOCKS and (found := fields.get("id")):
+            return found
+    return None
+
+
+def _text(message: dict[str, Any], blocks: list[dict[str, Any]]) -> str:
+    """Hosts drop images and thinking from old messages, and move cache marks from one to the next."""
+    if isinstance(content := message.get("content"), str):
+        return content
+    return "".join(text for block in blocks if isinstance(text := block.get("text"), str))
+
+
+def _hashed(value: Json) -> int:
+    try:
+        content = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    except TypeError:
+        # orjson is ten times as quick, but refuses half a surrogate pair, huge numbers and deep nesting.
+        content = json.dumps(value, sort_keys=True).encode()
+    return int.from_bytes(hashlib.sha1(content, usedforsecurity=False).digest()[:7])

@@ -9,19 +9,11 @@ from compactd.memo import Memo
 from compactd.text import Json
 from compactd.transcript.cut import cut_points
 from compactd.transcript.entries import read_entries
-from compactd.transcript.identity import content_key, identify
-from compactd.transcript.markers import SUMMARY_TITLE, is_own_summary
-from compactd.transcript.model import (
-    Message,
-    Record,
-    Role,
-    SummaryMessage,
-    ToolResult,
-    Transcript,
-)
+from compactd.transcript.identity import Identity, identify
+from compactd.transcript.model import Message, Record, Transcript
 from compactd.transcript.readers import READERS, Reader
 
-_Converted = list[tuple[Json, list[Message], int]]
+_Converted = list[tuple[Json, list[Message], Identity]]
 
 
 class Loader:
@@ -56,8 +48,8 @@ class Loader:
         reused = _reuse(self._converted.get(conversation) or [], records)
         _convert(reader, records, reused)
         for record in records[reused:]:
-            identify(record, content_key(record))
-        self._converted[conversation] = [(record.raw, record.messages, record.key) for record in records]
+            record.identity = identify(record.raw, record.entry_id)
+        self._converted[conversation] = [(record.raw, record.messages, record.identity) for record in records]
         if records and not any(record.messages for record in records):
             warnings.add(
                 "unread-messages", f"No message could be read as '{reader.name}'; is the format right?"
@@ -73,12 +65,10 @@ def load_messages(messages: list[Json], format_name: str | None, warnings: Warni
     return Loader().messages(messages, format_name, warnings)
 
 
-def restore(format_name: str, raws: Sequence[Json], keys: Sequence[int]) -> list[Record]:
-    """Archived messages as records, with the keys that they were archived under."""
+def converted(format_name: str, raws: Sequence[Json]) -> list[Record]:
+    """Archived records, read again."""
     records = [Record(raw, []) for raw in raws]
     _convert(READERS[format_name], records)
-    for record, key in zip(records, keys, strict=True):
-        identify(record, key)
     return records
 
 
@@ -97,10 +87,10 @@ def _reader(entries: list[Json], format_name: str | None, origin: str) -> Reader
 def _reuse(converted: _Converted, records: list[Record]) -> int:
     """Fill in the leading records that are as they were, and give the position at which to go on."""
     same = 0
-    for record, (raw, messages, key) in zip(records, converted, strict=False):
+    for record, (raw, messages, identity) in zip(records, converted, strict=False):
         if record.raw is not raw and record.raw != raw:
             break
-        record.messages, record.key = messages, key
+        record.messages, record.identity = messages, identity
         same += 1
     return next(cut_points(records[:same]), 0)
 
@@ -109,13 +99,3 @@ def _convert(reader: Reader, records: list[Record], start: int = 0) -> None:
     converted = reader.convert([record.raw for record in records[start:]])
     for record, messages in zip(records[start:], converted, strict=True):
         record.messages = messages
-    # Hosts with no role for a summary send it as the first thing that the user or the assistant says.
-    spoken = ((r, m) for r in records for m in r.messages if m.role not in (Role.SYSTEM, Role.INJECTED))
-    record, first = next(spoken, (records[0], None)) if records else (Record(None, []), None)
-    if first and not isinstance(first, ToolResult) and not first.calls and _reads_as_summary(first.text):
-        summary = SummaryMessage(first.text, first.timestamp, ref=first.ref)
-        record.messages = [summary if message is first else message for message in record.messages]
-
-
-def _reads_as_summary(text: str) -> bool:
-    return text.lstrip().startswith(SUMMARY_TITLE) or is_own_summary(text)

@@ -2,7 +2,7 @@
 
 import re
 
-from compactd.transcript.identity import REF
+from compactd.transcript.refs import REF
 
 SUMMARY_TITLE = "# Conversation summary"
 _RECALL_START = "To search the removed messages, or read a ref such as"

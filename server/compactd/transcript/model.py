@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
 from compactd.text import Json, strings
+from compactd.transcript.identity import UNIDENTIFIED, Identity
 from compactd.transcript.shell import NO_SCRIPT, Script
 
 
@@ -15,9 +16,6 @@ class Role(StrEnum):
     SUMMARY = "summary"
     INJECTED = "injected"
     SYSTEM = "system"
-
-
-_FRAME_ROLES = (Role.SYSTEM, Role.SUMMARY)
 
 
 class Kind(StrEnum):
@@ -101,7 +99,6 @@ class Message:
     calls: tuple[Call, ...] = ()
     # They take room in the context.
     images: int = 0
-    ref: str = ""
     # A call or result that was never a message of its own in this context: it was nested in a script, or
     # comes from a sub-agent's file or a host's event. It takes no tokens, and cannot be pruned.
     unseen: bool = False
@@ -191,8 +188,7 @@ class Record:
     # Its place in the host's list, and the host's name for it.
     index: int = 0
     entry_id: str | None = None
-    # A fingerprint of its content; see `identity`.
-    key: int = 0
+    identity: Identity = UNIDENTIFIED
     # What the context holds instead of `messages`, once pruned.
     pruned: list[Message] | None = None
     # What the host sent, when that held stubs and `raw` came from the archive.
@@ -203,12 +199,19 @@ class Record:
         return self.messages if self.pruned is None else self.pruned
 
     @property
-    def is_frame(self) -> bool:
+    def is_preamble(self) -> bool:
         """Whether hosts send it again with every request, as they do a system prompt or a summary."""
+        is_preamble = False
         for message in self.messages:
-            if message.role not in _FRAME_ROLES:
+            if isinstance(message, SystemMessage | SummaryMessage):
+                is_preamble = True
+            elif not isinstance(message, HostMessage):
                 return False
-        return bool(self.messages)
+        return is_preamble
+
+    @property
+    def timestamp(self) -> int | None:
+        return self.messages[0].timestamp if self.messages else None
 
     @property
     def unseen(self) -> bool:

@@ -5,12 +5,7 @@ import shlex
 from typing import Any
 
 from compactd.transcript.loose import as_int, as_list, as_mapping, as_text, first_text
-from compactd.transcript.model import (
-    Call,
-    Change,
-    Kind,
-    Todo,
-)
+from compactd.transcript.model import Call, Change, Kind, Todo
 from compactd.transcript.shell import parse_script, within
 
 _KINDS = {

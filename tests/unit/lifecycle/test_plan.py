@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compactd.lifecycle.breaker import Breaker
-from compactd.lifecycle.plan import Situation, allocate, decide
+from compactd.lifecycle.decision import Situation, allocate, decide
 from compactd.settings import Settings
 from support import pi
 from support.models import Scripted, fails, hosted

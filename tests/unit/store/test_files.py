@@ -1,6 +1,7 @@
 """Artifacts, stats and cleaning; and what a cloned repository may not make of them."""
 
 import json
+import shutil
 import stat
 import subprocess
 
@@ -8,7 +9,7 @@ import pytest
 
 from compactd.errors import InputError
 from support import needs, pi
-from support.direct import codes
+from support.direct import Direct, codes
 from support.specs import STATE, artifact, files_under, mechanical, write, write_spec
 
 
@@ -157,3 +158,48 @@ def test_the_archive_of_a_deleted_transcript_is_freed_but_for_what_a_fork_needs(
     assert service.call("recall", sessionId="s", query="root worker")["hits"]
     with pytest.raises(InputError, match="gone"):
         service.call("recall", sessionId="gone", query="worker")
+
+
+def test_cleaning_keeps_every_ancestor_of_a_fork(service, tmp_path):
+    parts, path = [pi.turn(tag) for tag in "ab"], tmp_path / "s.jsonl"
+    for count in (1, 2):
+        pi.write_jsonl(path, pi.entries([message for part in parts[:count] for message in part], "gone"))
+        parent = service.call("compact", transcriptPath=str(path), keepRecentTokens=0)["checkpoint"]
+    service.compact(pi.turn("fork"), parent=parent)
+    path.unlink()
+
+    assert service.call("cleanOrphans", confirm=True)["removed"]
+
+    assert service.call("rollback", sessionId="s", checkpoint=parent, undo=True)["messages"] == parts[1]
+    assert "a worker 3 " in service.call("recall", sessionId="s", query="a worker 3")["hits"][0]["text"]
+
+
+def test_the_archive_of_a_project_that_moved_with_its_transcript_is_kept(service, workspace):
+    write(workspace, "logs/.keep", "")
+    pi.write_jsonl(workspace / "logs/s.jsonl", pi.entries(pi.turn("a")))
+    service.call("compact", transcriptPath="logs/s.jsonl", keepRecentTokens=0)
+
+    with Direct(workspace.rename(workspace.with_name("renamed"))) as moved:
+        assert moved.call("cleanOrphans", confirm=True)["removed"] == []
+
+
+@pytest.mark.parametrize("saved", [json.dumps, lambda data: json.dumps(data, indent=2).replace("\n", "\r\n")])
+def test_a_committed_shared_artifact_goes_on_growing_in_a_copy(service, workspace, tmp_path, saved):
+    bugs = mechanical(match={"pattern": r"BUG-\d"}, scope="project", persist="docs/bugs.json")
+    write_spec(workspace, {"bugs": bugs})
+    service.compact([pi.user("BUG-1")])
+    copy = shutil.copytree(workspace, tmp_path / "copy", ignore=shutil.ignore_patterns("session-state"))
+    write(copy, "docs/bugs.json", saved(json.loads((copy / "docs/bugs.json").read_text())))
+
+    with Direct(copy) as there:
+        assert codes(there.compact([pi.user("BUG-2")])) == []
+
+    assert [bug["text"] for bug in json.loads((copy / "docs/bugs.json").read_text())] == ["BUG-1", "BUG-2"]
+
+
+def test_a_shared_artifact_does_not_adopt_a_file_of_another_shape(service, workspace):
+    theirs = write(workspace, "data/list.json", '{"name": "app", "read": []}')
+    write_spec(workspace, {"file-awareness": mechanical(scope="project", persist="data/list.json")})
+
+    assert codes(service.compact(pi.turn("a"))) == ["artifact-not-written"]
+    assert theirs.read_text() == '{"name": "app", "read": []}'

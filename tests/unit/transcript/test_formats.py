@@ -5,7 +5,7 @@ import json
 import pytest
 
 from compactd.errors import InputError, Warnings
-from compactd.transcript.load import load_file, restore
+from compactd.transcript.load import converted, load_file
 from support import formats
 from support.formats import REQUEST, RULE, WRITERS, conversation, loaded
 
@@ -64,7 +64,7 @@ def test_a_record_reads_the_same_beside_only_its_call(make):
     records = loaded(conversation(make()).entries).records
     for position in range(1, len(records)):
         pair = records[position - 1 : position + 1]
-        again = restore(WRITERS[make], [record.raw for record in pair], [record.key for record in pair])
+        again = converted(WRITERS[make], [record.raw for record in pair])
         assert again[1].messages == pair[1].messages
 
 

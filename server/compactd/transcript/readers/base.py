@@ -5,12 +5,7 @@ from typing import Any, Protocol
 
 from compactd.errors import Warnings
 from compactd.text import Json
-from compactd.transcript.model import (
-    HostCompaction,
-    Message,
-    Record,
-    Transcript,
-)
+from compactd.transcript.model import HostCompaction, Message, Record, Transcript
 
 
 class Reader(Protocol):

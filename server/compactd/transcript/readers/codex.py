@@ -6,14 +6,7 @@ from typing import Any
 from compactd.errors import Warnings
 from compactd.text import Json
 from compactd.transcript.loose import as_int, as_list, as_mapping, as_text, as_timestamp
-from compactd.transcript.model import (
-    HostMessage,
-    Message,
-    Record,
-    SummaryMessage,
-    Transcript,
-    UserMessage,
-)
+from compactd.transcript.model import HostMessage, Message, Record, SummaryMessage, Transcript, UserMessage
 from compactd.transcript.readers.base import compaction_at, stamped
 from compactd.transcript.readers.content import Content, read_content
 from compactd.transcript.readers.openai import item_messages

@@ -6,14 +6,7 @@ from typing import Any
 from compactd.errors import Warnings
 from compactd.text import Json, to_json
 from compactd.transcript.loose import as_list, as_mapping, as_text, first_text, parsed_object
-from compactd.transcript.model import (
-    AssistantMessage,
-    Call,
-    Message,
-    SystemMessage,
-    ToolResult,
-    Transcript,
-)
+from compactd.transcript.model import AssistantMessage, Call, Message, SystemMessage, ToolResult, Transcript
 from compactd.transcript.readers.base import each_entry
 from compactd.transcript.readers.content import Content, read_content
 from compactd.transcript.readers.pi import PiReader

@@ -5,14 +5,7 @@ from collections.abc import Iterable
 
 from compactd.text import Json
 from compactd.transcript.loose import as_int, as_mapping, as_text, first_text, parsed_object
-from compactd.transcript.model import (
-    AssistantMessage,
-    Call,
-    Kind,
-    Message,
-    ToolResult,
-    UserMessage,
-)
+from compactd.transcript.model import AssistantMessage, Call, Kind, Message, ToolResult, UserMessage
 from compactd.transcript.readers.content import Content
 from compactd.transcript.tools import describe_call
 

@@ -6,12 +6,7 @@ One table serves all formats, because hosts' messages also arrive as bare API me
 import re
 from collections.abc import Iterable
 
-from compactd.transcript.model import (
-    HostMessage,
-    Message,
-    SummaryMessage,
-    UserMessage,
-)
+from compactd.transcript.model import HostMessage, Message, SummaryMessage, UserMessage
 from compactd.transcript.readers.content import Content
 
 _REMINDER = "system-reminder"

@@ -1,0 +1,169 @@
+"""Which of a branch's checkpoints lead up to a request, and what its next segment must hold."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, takewhile
+
+from compactd.assemble.tokens import estimate
+from compactd.service.alignment import Overlap, find_overlap
+from compactd.service.conversation import Conversation, archived
+from compactd.service.scope import Scope
+from compactd.store import log
+from compactd.store.archive import Branch
+from compactd.store.model import INHERITED, Checkpoint, Entry, Logged
+from compactd.text import one_line
+from compactd.transcript.markers import is_own_summary
+from compactd.transcript.model import Record
+from compactd.transcript.summaries import leading_summary
+
+
+@dataclass(frozen=True)
+class Placement:
+    # The checkpoints that are wholly on the request's branch.
+    lineage: list[Checkpoint]
+    # What else is on it, up to `first_new`. The next segment begins with these.
+    carried: Sequence[Entry | Record] = ()
+    # Positions in the request: the first record that is still in the context, and the first never seen
+    # before.
+    first_live: int = 0
+    first_new: int = 0
+    # The checkpoint after the lineage, when the request repeats it or branches from inside it.
+    superseded: Checkpoint | None = None
+    # The request stops short of the branch's end, without leaving it.
+    is_behind: bool = False
+
+
+def place(conversation: Conversation, end: int, *, redo: bool) -> Placement:
+    """Place `records[:end]`.
+
+    With `redo`, a checkpoint that ends where they do is opened, to be made again.
+    """
+    lineage, stranded = conversation.branch.lineage, _stranded(conversation.branch)
+    parts = [*(checkpoint.entries for checkpoint in lineage), stranded]
+    line = [entry for entries in parts for entry in entries if not entry.is_preamble]
+    ends = list(accumulate(checkpoint.length for checkpoint in lineage))
+    positions = [n for n, record in enumerate(conversation.records[:end]) if not record.is_preamble]
+    sent = [conversation.records[position] for position in positions]
+    overlap = find_overlap(line, [*ends, len(line)], sent, is_whole=conversation.is_whole)
+    if overlap:
+        placement = _along(
+            overlap, lineage, parts, positions, redo and overlap.pairs[-1].sent == len(sent) - 1
+        )
+    elif sent and conversation.is_whole:
+        placement = Placement([])
+    elif redo and lineage and not (sent or stranded or _inherited(conversation, Placement(lineage))):
+        placement = Placement(lineage[:-1], lineage[-1].entries, first_new=end, superseded=lineage[-1])
+    else:
+        placement = Placement(lineage, stranded)
+    return replace(placement, first_live=max(placement.first_live, conversation.host_first_kept))
+
+
+def summary_tokens(conversation: Conversation, placement: Placement) -> int:
+    """The size of the summary that the context starts with."""
+    last = placement.lineage[-1].summary if placement.lineage else ""
+    return conversation.meter.scaled(estimate([_stated_summary(conversation) or last]))
+
+
+def next_segment(scope: Scope, conversation: Conversation, placement: Placement, end: int) -> list[Logged]:
+    """The records that a compaction of `records[:end]` archives, each with its refs."""
+    stranded = {logged.entry: logged for logged in conversation.branch.stranded}
+    stored = [item for item in placement.carried if isinstance(item, Entry) and item not in stranded]
+    loaded = stranded | dict(zip(stored, archived(scope, stored) or (), strict=False))
+    items = [*placement.carried, *conversation.records[placement.first_new : end]]
+    pending = [
+        (item.format, loaded[item].record)
+        if isinstance(item, Entry)
+        else (conversation.transcript.format, item)
+        for item in items
+        if not isinstance(item, Entry) or item in loaded
+    ]
+    if (summary := _inherited(conversation, placement)) and all(
+        record.raw != summary for _, record in pending
+    ):
+        pending.insert(0, (INHERITED, log.inherited_record(summary)))
+    seen = Counter(entry.digest for checkpoint in placement.lineage for entry in checkpoint.entries)
+    wanted = []
+    for format_name, record in pending:
+        # A system prompt comes with every request, and is logged once.
+        wanted.append(
+            log.unnumbered(record, format_name, 0 if record.is_preamble else seen[record.identity.digest])
+        )
+        seen[record.identity.digest] += 1
+    entries = scope.archive.numbered(wanted, offline=conversation.branch.fault is not None)
+    return [Logged(entry, record) for entry, (_, record) in zip(entries, pending, strict=True)]
+
+
+def _along(
+    overlap: Overlap,
+    lineage: list[Checkpoint],
+    parts: Sequence[Sequence[Entry]],
+    positions: Sequence[int],
+    redo: bool,
+) -> Placement:
+    """`parts` are the entries of each checkpoint, and `positions` those of the records that were compared."""
+    ends = list(accumulate(checkpoint.length for checkpoint in lineage))
+    merged, last = overlap.merged, overlap.pairs[-1]
+    unchanged = sum(1 for _ in takewhile(lambda ranked: ranked[0] == ranked[1], enumerate(merged)))
+    redo = redo and unchanged == len(merged)
+    kept = (bisect_left if redo else bisect_right)(ends, unchanged)
+    start = ends[kept - 1] if kept else 0
+    superseded = next(iter(lineage[kept:]), None)
+    first_new = positions[last.sent] + 1
+    if redo and superseded and ends[kept] == unchanged:
+        carried: Sequence[Entry | Record] = superseded.entries
+    else:
+        groups = list(_with_preambles(parts[kept:]))
+        carried = [
+            each
+            for item in merged[start:]
+            for each in (groups[item - start] if isinstance(item, int) else [item])
+        ]
+    summarised = bisect_left(overlap.pairs, start, key=lambda pair: pair.archived)
+    first_live = positions[overlap.pairs[summarised - 1].sent] + 1 if summarised else 0
+    length = sum(not entry.is_preamble for entry in parts[-1]) + (ends[-1] if ends else 0)
+    is_behind = last.sent == len(positions) - 1 and last.archived < length - 1
+    return Placement(lineage[:kept], carried, first_live, first_new, superseded, is_behind)
+
+
+def _with_preambles(parts: Sequence[Sequence[Entry]]) -> Iterator[list[Entry]]:
+    """Each entry that is no preamble, behind the preambles that lead up to it."""
+    group = []
+    for entry in (entry for entries in parts for entry in entries):
+        group.append(entry)
+        if not entry.is_preamble:
+            yield group
+            group = []
+
+
+def _stranded(branch: Branch) -> list[Entry]:
+    """The stranded records, less those that the process which overtook them has archived too."""
+    logged = [each for each in branch.stranded if not each.entry.is_preamble]
+    if not logged:
+        return []
+    line = [entry for checkpoint in branch.lineage for entry in checkpoint.entries if not entry.is_preamble]
+    ends = list(accumulate(checkpoint.length for checkpoint in branch.lineage))
+    overlap = find_overlap(line, ends, [record for _, record in logged], is_whole=False)
+    return [entry for entry, _ in (logged[overlap.pairs[-1].sent + 1 :] if overlap else branch.stranded)]
+
+
+def _stated_summary(conversation: Conversation) -> str:
+    compaction = conversation.transcript.compaction
+    given = conversation.previous_summary or leading_summary(conversation.records)
+    return given or (compaction.summary if compaction else "")
+
+
+def _inherited(conversation: Conversation, placement: Placement) -> str:
+    """A summary of messages that are neither in the request nor in the archive."""
+    dropped_by_host = conversation.records[: conversation.host_first_kept]
+    if placement.first_new or any(not record.is_preamble for record in dropped_by_host):
+        # The messages are here, unless the transcript itself begins with a summary.
+        summary = "" if placement.lineage else leading_summary(conversation.records)
+    else:
+        summary = _stated_summary(conversation)
+    known = [checkpoint.summary for checkpoint in reversed(conversation.branch.lineage)]
+    if not is_own_summary(summary):
+        return "" if summary in known else summary
+    flat = one_line(summary)
+    return "" if any(one_line(text) in flat for text in known if text) else summary

@@ -1,0 +1,80 @@
+"""What the client is told of a compaction."""
+
+from compactd.api import results
+from compactd.api.results import CompactResult, Status
+from compactd.service.fitting import Fitted, budget_of
+from compactd.service.notes import Notes
+from compactd.service.preparation import Prepared
+from compactd.summarize.model import Usage
+from compactd.text import is_blank
+
+
+def spec_name(prepared: Prepared) -> results.SpecName:
+    return results.SpecName(name=prepared.resolved.name, path=prepared.resolved.path)
+
+
+def declined(prepared: Prepared, reason: str, usage: Usage | None = None) -> CompactResult:
+    tokens = results.Tokens(
+        before=prepared.before, summary=0, after=prepared.before, budget=budget_of(prepared)
+    )
+    result = _result(prepared, "", prepared.placement.first_live, "noop", tokens)
+    result.reason, result.usage = reason, results.Cost(**vars(usage or Usage()))
+    return result
+
+
+def summarised(prepared: Prepared, notes: Notes, fitted: Fitted, *, with_data: bool) -> CompactResult:
+    assembly, meter = fitted.assembly, prepared.conversation.meter
+    after = fitted.tokens + prepared.tail_tokens
+    tokens = results.Tokens(
+        before=prepared.before, summary=fitted.tokens, after=after, budget=budget_of(prepared)
+    )
+    result = _result(prepared, assembly.text, prepared.cut, notes.strategy, tokens)
+    result.session_id, result.reason = prepared.session_id, notes.reason or None
+    result.usage = results.Cost(**vars(notes.usage))
+    files = prepared.facts.data("file-awareness")
+    modified = set(files["modified"])
+    result.files = results.Files(
+        read=[p for p in files["read"] if p not in modified], modified=files["modified"]
+    )
+    result.extracts = [
+        results.ExtractReport(
+            name=name,
+            tokens=meter(assembly.placed[name].text) if name in assembly.placed else 0,
+            status=_status(name, notes, fitted),
+            strategy=extract.strategy,
+            data=assembly.artifacts[name].data if with_data else None,
+        )
+        for name, extract in prepared.resolved.spec.extracts.items()
+    ]
+    return result
+
+
+def _status(name: str, notes: Notes, fitted: Fitted) -> Status:
+    section, placed = fitted.assembly.artifacts[name], fitted.assembly.placed.get(name)
+    if placed and placed.status == "dropped":
+        return "dropped"
+    if name in notes.behind:
+        if name in notes.current:
+            return "stale"
+        if section.data is None or name in notes.failures:
+            return "failed" if name in notes.failures else "skipped"
+    if not placed:
+        return "empty" if is_blank(section.data) else "unused"
+    return "shrunk" if section.shortened or section.left_out else placed.status
+
+
+def _result(
+    prepared: Prepared, summary: str, first_kept: int, strategy: results.Strategy, tokens: results.Tokens
+) -> CompactResult:
+    conversation = prepared.conversation
+    kept = next(iter(conversation.records[first_kept:]), None)
+    return CompactResult(
+        summary=summary,
+        first_kept_index=kept.index if kept else conversation.transcript.end_index,
+        first_kept_entry_id=kept.entry_id if kept else None,
+        checkpoint=None,
+        session_id=conversation.session_id,
+        strategy=strategy,
+        spec=spec_name(prepared),
+        tokens=tokens,
+    )

@@ -1,0 +1,70 @@
+"""The rows of checkpoints and of sessions."""
+
+import sqlite3
+import time
+
+from compactd.store import log
+from compactd.store.model import Artifact, Checkpoint, Note, Session, Undo
+from compactd.store.packing import decoding, packed, unpacked
+
+_ANCESTRY = """
+    WITH RECURSIVE line (id, parent) AS (
+        SELECT id, parent FROM checkpoints WHERE id = ?
+        UNION SELECT c.id, c.parent FROM checkpoints c JOIN line ON c.id = line.parent)
+    SELECT id FROM line"""
+_PLAIN_FIELDS = ("summary", "created", "shown", "spec", "focus", "kept", "saved", "margin")
+
+
+def insert(db: sqlite3.Connection, checkpoint: Checkpoint, undo: Undo) -> bool:
+    """Whether it is new."""
+    content = {name: getattr(checkpoint, name) for name in _PLAIN_FIELDS} | {
+        "refs": [entry.ref for entry in checkpoint.entries],
+        "preambles": [position for position, entry in enumerate(checkpoint.entries) if entry.is_preamble],
+        "notes": {name: [*note] for name, note in checkpoint.notes.items()},
+    }
+    for_rollback = {
+        "artifacts": [[each.path, each.data] for each in undo.artifacts],
+        "stubbed": [*undo.stubbed.items()],
+    }
+    row = checkpoint.id, checkpoint.session, checkpoint.parent, packed(content), packed(for_rollback)
+    return db.execute("INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?)", row).rowcount == 1
+
+
+def read(db: sqlite3.Connection, checkpoint_id: str) -> Checkpoint:
+    row = db.execute(
+        "SELECT session, parent, content FROM checkpoints WHERE id = ?", (checkpoint_id,)
+    ).fetchone()
+    with decoding(f"checkpoint {checkpoint_id}"):
+        session, parent, content = row[0], row[1], unpacked(row[2])
+        logged = log.entries_at(db, content["refs"])
+        entries = [logged[ref] for ref in content["refs"]]
+        for position in content["preambles"]:
+            entries[position] = entries[position]._replace(is_preamble=True)
+        notes = {name: Note(*note) for name, note in content["notes"].items()}
+        plain = {name: content[name] for name in _PLAIN_FIELDS}
+        return Checkpoint(checkpoint_id, session, parent, tuple(entries), notes=notes, **plain)
+
+
+def read_undo(db: sqlite3.Connection, checkpoint_id: str) -> Undo:
+    row = db.execute("SELECT undo FROM checkpoints WHERE id = ?", (checkpoint_id,)).fetchone()
+    with decoding(f"checkpoint {checkpoint_id}"):
+        stored = unpacked(row[0])
+        return Undo([Artifact(*artifact) for artifact in stored["artifacts"]], dict(stored["stubbed"]))
+
+
+def ancestry(db: sqlite3.Connection, checkpoint_id: str) -> set[str]:
+    """The ids of the checkpoint and of its ancestors, as far as they are stored."""
+    return {found for (found,) in db.execute(_ANCESTRY, (checkpoint_id,))}
+
+
+def session(db: sqlite3.Connection, session_id: str) -> Session | None:
+    row = db.execute("SELECT head, latest FROM sessions WHERE id = ?", (session_id,)).fetchone()
+    return Session(*row) if row else None
+
+
+def touch_session(db: sqlite3.Connection, session_id: str, transcript: str | None) -> None:
+    db.execute(
+        """INSERT INTO sessions (id, transcript, updated) VALUES (?1, ?2, ?3)
+        ON CONFLICT (id) DO UPDATE SET transcript = coalesce(?2, transcript), updated = ?3""",
+        (session_id, transcript, time.time_ns() // 1_000_000),
+    )

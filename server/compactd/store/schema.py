@@ -1,0 +1,25 @@
+"""The tables of the current format. To change one, add a function to `migrations`."""
+
+LOG_TABLES = (
+    "CREATE TABLE blocks (id INTEGER PRIMARY KEY, content BLOB NOT NULL)",
+    """CREATE TABLE messages (
+        ref INTEGER PRIMARY KEY, span INTEGER NOT NULL, format TEXT NOT NULL, digest INTEGER NOT NULL,
+        name INTEGER NOT NULL, repeat INTEGER NOT NULL, block INTEGER NOT NULL, line INTEGER NOT NULL)""",
+    "CREATE INDEX messages_by_digest ON messages (digest)",
+    # Format 1 could give two messages one ref. The second has a new one, and answers to both.
+    "CREATE TABLE former_refs (ref INTEGER NOT NULL, span INTEGER NOT NULL, message INTEGER NOT NULL)",
+    """CREATE TABLE checkpoints (
+        id TEXT PRIMARY KEY, session TEXT NOT NULL, parent TEXT, content BLOB NOT NULL,
+        undo BLOB NOT NULL)""",
+    # `ref` is the one in the stub. `result` and `call` are rows of `messages`.
+    """CREATE TABLE pruned (
+        ref INTEGER NOT NULL, session TEXT NOT NULL, result INTEGER NOT NULL, call INTEGER NOT NULL,
+        shown INTEGER NOT NULL, PRIMARY KEY (ref, session, result)) WITHOUT ROWID""",
+)
+SESSION_TABLES = (
+    """CREATE TABLE sessions (
+        id TEXT PRIMARY KEY, head TEXT, latest TEXT, transcript TEXT, updated INTEGER NOT NULL)""",
+    "CREATE TABLE written_files (mark TEXT PRIMARY KEY) WITHOUT ROWID",
+)
+# The search index's tables are in `index`. They are derived from the log, and are no part of the format.
+TABLES = (*LOG_TABLES, *SESSION_TABLES)
