@@ -27,6 +27,24 @@ reassemble:
     - source: .pi/session-state/plan.json
       as: "Plan:"
 """
+SHORT = """\
+extends: summary
+extracts:
+  tickets:
+    match:
+      pattern: '(?P<id>PAY-\\d+)'
+      role: [user, call]
+      key: id
+  questions:
+    description: Questions that nobody has answered
+  user-messages:
+    maxTokens: 3000
+  file-awareness: null
+reassemble:
+  budget: 8000
+  sources:
+    - { source: tickets, as: Open tickets, render: json }
+"""
 BUNDLED = [path.read_text(encoding="utf-8") for path in sorted((REPOSITORY / "specs").glob("*.yaml"))]
 
 _PIECES = [
@@ -46,7 +64,16 @@ _PIECES = [
         "0",
         "1e999",
     ),
-    *("extracts:", "match:\n      pattern: ", "priority: critical", "source: ", "budget: 1", "[]", "{}"),
+    *(
+        "extends: default",
+        "extracts:",
+        "match:\n      pattern: ",
+        "priority: critical",
+        "source: ",
+        "budget: 1",
+        "[]",
+        "{}",
+    ),
 ]
 
 
@@ -58,20 +85,25 @@ def changed(*old_and_new, text=SPEC):
     return text
 
 
+def matching(pattern):
+    """`SPEC`, with a `match` whose pattern is written as given."""
+    return changed("mechanical\n", f"mechanical\n    match:\n      pattern: {pattern}\n")
+
+
 def found(text, workspace=None):
     """Each problem's code, with the text that it underlines."""
     return [(p.code, p.span.of(text.removeprefix("\ufeff"))) for p in parse_spec(text, workspace).problems]
 
 
-def at_caret(text):
-    """The document without its `‸`, and where that stood."""
-    return parse_spec(text.replace("‸", "")).document, text.index("‸")
+def at_caret(text, *origin):
+    """The text without its `‸`, parsed, and where that stood."""
+    return parse_spec(text.replace("‸", ""), *origin), text.index("‸")
 
 
 @st.composite
 def edited_specs(draw):
     """A bundled spec after a few random edits, and the place of the last."""
-    text, random = draw(st.sampled_from([SPEC, *BUNDLED])), draw(st.randoms(use_true_random=True))
+    text, random = draw(st.sampled_from([SPEC, SHORT, *BUNDLED])), draw(st.randoms(use_true_random=True))
     return randomly_edited(text, random)
 
 

@@ -19,7 +19,7 @@ def test_links_lead_somewhere_and_example_specs_are_sound(page):
         assert target.exists(), path
         headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M) if anchor else [""]
         assert anchor in [re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings]
-    for example in re.findall(r"```yaml\n(extracts:.*?)```", text, re.S):
+    for example in re.findall(r"```yaml\n((?:extends|extracts):.*?)```", text, re.S):
         assert parse_spec(example).problems == []
 
 

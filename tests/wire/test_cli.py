@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -48,7 +49,7 @@ def test_compact_then_recall_stats_and_rollback(cli, workspace):
 
 
 def test_init_use_check_and_clean(cli, workspace):
-    assert "created .pi/compaction/debugging.yaml" in cli("init").stdout
+    assert "created .pi/compaction/debugging.yaml" in cli("init", "--all").stdout
     assert "* debugging" in cli("use", "debugging").stdout
     assert "5 specs: 0 errors, 0 warnings" in cli("check").stdout
     orphan = write(workspace, f"{STATE}/old.json", "[]")
@@ -58,6 +59,24 @@ def test_init_use_check_and_clean(cli, workspace):
 
     write(workspace, ".pi/compaction/bad.yaml", "extracts:\n  a: 3\n")
     assert cli("check", code=1).stdout.startswith(".pi/compaction/bad.yaml:2:6: ")
+
+
+def test_init_writes_a_short_starter_that_changes_nothing_and_whose_examples_work(cli, service, workspace):
+    messages = [pi.user("Close PAY-7"), *pi.turns(3)]
+
+    def summary():
+        return service.call("preview", messages=messages, keepRecentTokens=0, sessionId="s")["summary"]
+
+    before = summary()
+
+    assert "created .pi/compaction/default.yaml\nIn force: default" in cli("init").stdout
+
+    (starter,) = (workspace / ".pi/compaction").iterdir()
+    assert len(starter.read_text().splitlines()) < 15
+    assert summary() == before
+    starter.write_text(re.sub(r"(?m)^  # (?!To )", "  ", starter.read_text()))
+    assert "## Tickets\n\n- PAY-7" in summary()
+    assert "kept    your own .pi/compaction/default.yaml" in cli("init").stdout
 
 
 def test_transcript_text_is_never_markup_or_an_escape_code(cli, tmp_path):

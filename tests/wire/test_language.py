@@ -14,6 +14,7 @@ from support.rpc import COMMAND, PATIENCE
 from support.spec_text import SPEC, changed
 
 PLAN = ".pi/session-state/plan.json"
+PREVIEW = "Preview on the latest conversation"
 SEVERITIES = {1: "error", 2: "warning"}
 EVERYWHERE = types.Range(types.Position(0, 0), types.Position(999, 0))
 
@@ -24,7 +25,11 @@ class Editor:
     def __init__(self, client):
         self.client = client
         self.requests = asyncio.Queue()
-        for method in (types.CLIENT_REGISTER_CAPABILITY, types.WORKSPACE_INLAY_HINT_REFRESH):
+        for method in (
+            types.CLIENT_REGISTER_CAPABILITY,
+            types.WORKSPACE_INLAY_HINT_REFRESH,
+            types.WORKSPACE_CODE_LENS_REFRESH,
+        ):
             client.feature(method)(lambda params, method=method: self.requests.put_nowait((method, params)))
 
     async def open(self, file):
@@ -48,6 +53,24 @@ class Editor:
         params = types.METHOD_TO_TYPES[method][2](text_document=self.document, **fields)
         return await self.client.protocol.send_request_async(method, params)
 
+    async def lenses(self):
+        return [lens.command.title for lens in await self.ask("codeLens")]
+
+    async def asked(self, wanted):
+        """The params of the server's next request of that method."""
+        while True:
+            method, params = await asyncio.wait_for(self.requests.get(), PATIENCE)
+            if method == wanted:
+                return params
+
+    async def saw_change(self, file):
+        """As an editor does, only if the server asked to watch such a file."""
+        (registration,) = (await self.asked(types.CLIENT_REGISTER_CAPABILITY)).registrations
+        globs = [watcher["globPattern"] for watcher in registration.register_options["watchers"]]
+        assert any(file.match(glob.removeprefix("**/")) for glob in globs)
+        event = types.FileEvent(file.as_uri(), types.FileChangeType.Changed)
+        self.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
+
     async def click(self, title):
         (command,) = (lens.command for lens in await self.ask("codeLens") if lens.command.title == title)
         params = types.ExecuteCommandParams(command.command, command.arguments)
@@ -66,6 +89,7 @@ async def editor(home):
     capabilities = pytest_lsp.client_capabilities("visual-studio-code")
     # pytest-lsp's record of VS Code is from before inlay hints.
     capabilities.workspace.inlay_hint = types.InlayHintWorkspaceClientCapabilities(refresh_support=True)
+    capabilities.workspace.code_lens = types.CodeLensWorkspaceClientCapabilities(refresh_support=True)
     await client.initialize_session(types.InitializeParams(capabilities))
     yield Editor(client)
     await client.shutdown_session()
@@ -170,24 +194,66 @@ async def test_hints_follow_compactions_in_another_process(editor, workspace, se
 
 async def test_the_editor_is_asked_to_watch_the_stats_and_then_to_refresh_its_hints(editor, workspace):
     await editor.open(write_spec(workspace))
-    _, registered = await asyncio.wait_for(editor.requests.get(), PATIENCE)
-    (watcher,) = registered.registrations[0].register_options["watchers"]
-    stats = workspace / watcher["globPattern"].removeprefix("**/")
 
-    event = types.FileEvent(stats.as_uri(), types.FileChangeType.Changed)
-    editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
+    await editor.saw_change(workspace / ".pi/session-state/compaction-stats.jsonl")
 
-    assert stats == workspace / ".pi/session-state/compaction-stats.jsonl"
-    assert (await asyncio.wait_for(editor.requests.get(), PATIENCE))[0] == "workspace/inlayHint/refresh"
+    assert await editor.asked(types.WORKSPACE_INLAY_HINT_REFRESH) is None
+
+
+async def test_a_hint_is_current_after_a_compaction_that_repeats_an_earlier_one(editor, workspace, server):
+    broad = "extracts:\n  ids:\n    match: {pattern: 'worker \\d+'}\n"
+    await editor.open(write_spec(workspace, broad))
+    messages, sizes = pi.turn("a"), []
+
+    for text in (broad, broad.replace("\\d+", "1 "), broad):
+        write_spec(workspace, text)
+        server.call("compact", sessionId="s", messages=messages, spec="mine", keepRecentTokens=0)
+        (hint,) = await editor.ask("inlayHint", range=EVERYWHERE)
+        sizes.append(hint.label.partition(" token")[0])
+
+    assert sizes[0] == sizes[2] != sizes[1]
+    assert "↑" in hint.label
 
 
 async def test_use_this_spec_chooses_it_in_the_specs_own_folder(editor, workspace):
     await editor.open(write_spec(workspace / "packages/app"))
 
+    assert await editor.lenses() == ["Use this spec", PREVIEW, "Compactions use the bundled 'summary'"]
+
     await editor.click("Use this spec")
 
     assert (workspace / "packages/app/.pi/compaction/active").read_text() == "mine\n"
     assert editor.last_message == "Compactions now use 'mine'."
+    await editor.asked(types.WORKSPACE_CODE_LENS_REFRESH)
+    assert await editor.lenses() == ["✓ In force", PREVIEW]
+
+
+async def test_the_lenses_follow_a_choice_that_is_made_elsewhere(editor, workspace):
+    await editor.open(write_spec(workspace, path=".pi/compaction/default.yaml"))
+    assert "✓ In force" in await editor.lenses()
+    write_spec(workspace)
+
+    await editor.saw_change(write_spec(workspace, "mine\n", ".pi/compaction/active"))
+
+    await editor.asked(types.WORKSPACE_CODE_LENS_REFRESH)
+    assert await editor.lenses() == ["Use this spec", PREVIEW, "Compactions use mine.yaml"]
+
+
+async def test_the_lens_says_why_a_chosen_spec_is_not_in_force(editor, workspace):
+    await editor.open(write_spec(workspace, changed("llm", "lmm"), ".pi/compaction/default.yaml"))
+
+    await editor.click("Compactions use the bundled 'summary'")
+
+    assert "Skipped the default spec: .pi/compaction/default.yaml:6:15" in editor.last_message
+
+
+async def test_diagnostics_follow_a_parent_that_changes_on_disk(editor, workspace):
+    (missing,) = await editor.open(write_spec(workspace, "extends: base\nextracts: {plan: null}\n"))
+    assert (missing.code, starts([missing])) == ("unknown-spec", [(0, 9)])
+
+    await editor.saw_change(write_spec(workspace, path=".pi/compaction/base.yaml"))
+
+    assert await editor.diagnostics() == []
 
 
 async def test_use_this_spec_says_when_a_workflow_overrides_it(editor, workspace):

@@ -1,6 +1,7 @@
 """The language server on awkward text, through the plain client."""
 
 import os
+import sys
 import threading
 
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from support import pi
 from support.editors import write_spec
 from support.rpc import PATIENCE
-from support.spec_text import BUNDLED, SPEC, changed, edited_specs
+from support.spec_text import BUNDLED, SHORT, SPEC, changed, edited_specs
 
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
@@ -61,9 +62,7 @@ def test_a_client_without_snippets_gets_plain_indented_text(server, uri):
     )
 
     (item,) = (item for item in offered["items"] if item["label"] == "llm extract")
-    assert item["textEdit"]["newText"].startswith(
-        "name:\r\n    description: What to extract\r\n    persist: "
-    )
+    assert item["textEdit"]["newText"].startswith("name:\r\n    description: What to extract\r\n    format: ")
 
 
 @pytest.mark.parametrize("other", ["file:///w/config.yaml", "untitled:Untitled-1", "file://[/x"])
@@ -91,6 +90,52 @@ def test_a_dangling_source_clears_once_its_file_exists(server, workspace, uri):
     server.call("textDocument/codeLens", textDocument={"uri": uri})
 
     assert server.notified("textDocument/publishDiagnostics")[-1]["diagnostics"] == []
+
+
+def codes_now(server, uri):
+    server.call("textDocument/documentSymbol", textDocument={"uri": uri})
+    reports = [each for each in server.notified("textDocument/publishDiagnostics") if each["uri"] == uri]
+    return [diagnostic["code"] for diagnostic in reports[-1]["diagnostics"]]
+
+
+def test_a_child_follows_its_grandparents_buffer_until_that_is_closed(server, workspace, uri):
+    base = write_spec(workspace, path=".pi/compaction/base.yaml").as_uri()
+    write_spec(workspace, "extends: base", ".pi/compaction/middle.yaml")
+    assert show(server, uri, "extends: middle\nextracts: {plan: null}") == [[]]
+
+    show(server, base, changed("llm", "x"))
+    assert codes_now(server, uri) == ["invalid-parent"]
+    edit = {
+        "textDocument": {"uri": base, "version": 2},
+        "contentChanges": [{"text": "extracts: {replies: {}}"}],
+    }
+    server.notify("textDocument/didChange", **edit)
+    assert codes_now(server, uri) == ["nothing-to-remove"]
+    server.notify("textDocument/didClose", textDocument={"uri": base})
+    assert codes_now(server, uri) == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="stands in for a drive with a folder of its name")
+@pytest.mark.parametrize(("drive", "other_spelling"), [("c%3A", "C:"), ("C:", "c%3a")])
+def test_windows_style_uris_find_the_workspace_and_come_back_as_they_were_spelt(
+    server, workspace, drive, other_spelling
+):
+    # Outside Windows, `c:/My Shop` is a relative path, and the server's own folder is the workspace.
+    project = workspace / "c:/My Shop"
+    write_spec(project, "\ufeff# 😀\r\n" + SPEC.replace("\n", "\r\n"), ".pi/compaction/the base.yaml")
+    write_spec(project, text := "extends: the base\r\nextracts:\r\n  plan: {priority: low}\r\n")
+    mine, base = (f"file:///{drive}/My%20Shop/.pi/compaction/{name}.yaml" for name in ("mine", "the%20base"))
+    on_plan = {"textDocument": {"uri": mine}, "position": {"line": 2, "character": 3}}
+
+    assert show(server, mine, text) == [[]]
+    (found,) = server.call("textDocument/definition", **on_plan)
+    assert (found["uri"], found["range"]["start"]) == (base, {"line": 7, "character": 2})
+    server.call("workspace/executeCommand", command="compactd.useSpec", arguments=[mine])
+    assert (project / ".pi/compaction/active").read_text() == "mine\n"
+
+    show(server, opened := base.replace(drive, other_spelling), SPEC)
+    (found,) = server.call("textDocument/definition", **on_plan)
+    assert (found["uri"], found["range"]["start"]) == (opened, {"line": 6, "character": 2})
 
 
 def test_diagnostics_come_while_a_compaction_waits_for_its_model(start_server, uri):
@@ -132,7 +177,7 @@ def ask_everything(server, uri, text, offset):
 
 @st.composite
 def prefixes(draw):
-    text = draw(st.sampled_from(BUNDLED))
+    text = draw(st.sampled_from([SHORT, *BUNDLED]))
     end = draw(st.randoms(use_true_random=True)).randint(0, len(text))
     return text[:end], end
 

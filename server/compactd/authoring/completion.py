@@ -1,20 +1,27 @@
 """What can be typed at the cursor."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from compactd.authoring import templates
 from compactd.authoring.cursor import Cursor, cursor_at
-from compactd.authoring.docs import VALUES, code, key_doc, key_facts
+from compactd.authoring.docs import VALUES, code, is_required, key_doc, key_facts
+from compactd.authoring.hover import about_extract
+from compactd.authoring.inheritance import shown_value, written_by
 from compactd.authoring.templates import escaped
+from compactd.spec.defaults import usual_path
 from compactd.spec.document import Document
+from compactd.spec.files import BUILT_IN, available_names, bundled_file, name_of, project_files
 from compactd.spec.lines import Lines
 from compactd.spec.model import MECHANICAL_EXTRACTS
+from compactd.spec.parsed import ParsedSpec
+from compactd.spec.pattern import PatternError, field_names
 from compactd.spec.problem import Location, Span
 from compactd.spec.rules import persist_paths, source_paths
 from compactd.spec.scalars import written
-from compactd.spec.shape import TEXT_KEYS, field_at, fields_at, takes
+from compactd.spec.shape import field_at, fields_at
 
 _FORMATS = {
     "A list of objects": '"Array of { ${1:name}: ${2:string} }"',
@@ -22,6 +29,7 @@ _FORMATS = {
     "A list of texts": '"string[]"',
 }
 _MECHANICAL_ONLY = {"maxEntries", "match"}
+_BLOCKS = {"extracts", "match", "reassemble", "sources"}
 
 
 @dataclass(frozen=True)
@@ -44,7 +52,8 @@ class Completions:
     suggestions: list[Suggestion]
 
 
-def complete(document: Document, offset: int) -> Completions:
+def complete(parsed: ParsedSpec, offset: int) -> Completions:
+    document = parsed.document
     cursor = cursor_at(Lines(document.text), offset)
     if cursor is None:
         return Completions(Span(offset, offset), [])
@@ -61,92 +70,135 @@ def complete(document: Document, offset: int) -> Completions:
                 snippet=lead + found.snippet.replace("\n", f"\n{hang}").replace("\t", step),
                 filter_text=typed[0] + found.label if typed[:1] in ("'", '"') else found.filter_text,
             )
-            for found in (_values(document, cursor, cursor.key) if cursor.key else _entries(document, cursor))
+            for found in (_values(parsed, cursor, cursor.key) if cursor.key else _entries(parsed, cursor))
         ],
     )
 
 
-def _entries(document: Document, cursor: Cursor) -> Iterator[Suggestion]:
+def _entries(parsed: ParsedSpec, cursor: Cursor) -> Iterator[Suggestion]:
     match cursor.parent:
         case ("extracts",):
-            yield from _extracts(cursor)
+            yield from _extracts(parsed, cursor)
+        case ("extracts", str(), "match", "role" | "key" as key, int()):
+            yield from _values(parsed, replace(cursor, parent=cursor.parent[:3]), key)
         case ("reassemble", "sources") if cursor.has_room:
-            yield from _sources(document, "")
+            yield from _sources(parsed, "")
         case ("reassemble", "sources", int()):
-            yield from _keys(document, cursor)
+            yield from _keys(parsed, cursor)
             if cursor.has_room and not cursor.siblings:
-                yield from _sources(document, "- ")
+                yield from _sources(parsed, "- ")
         case () if cursor.has_room and not cursor.siblings:
-            yield from _keys(document, cursor)
-            yield Suggestion("new spec", "snippet", templates.whole_spec(), "A whole spec to start from")
+            yield from _keys(parsed, cursor)
+            yield Suggestion(
+                "new spec", "snippet", templates.whole_spec(), "The built-in spec, and a pattern"
+            )
         case _:
-            yield from _keys(document, cursor)
+            yield from _keys(parsed, cursor)
 
 
-def _keys(document: Document, cursor: Cursor) -> Iterator[Suggestion]:
-    is_llm = document.get(*cursor.parent, "strategy") == "llm"
-    fields = fields_at(cursor.parent)
-    for key, field in sorted(fields.items(), key=lambda pair: not pair[1].is_required()):
+def _keys(parsed: ParsedSpec, cursor: Cursor) -> Iterator[Suggestion]:
+    # An extract that says nothing yet counts as a model's too, and may be about to get a `match`.
+    is_llm = Document("", parsed.merged).get(*cursor.parent, "strategy") == "llm"
+    for key, field in sorted(fields_at(cursor.parent).items(), key=lambda pair: not is_required(*pair)):
         if key in cursor.siblings or (is_llm and key in _MECHANICAL_ONLY):
             continue
         if cursor.rest.startswith(":"):
             ending = ""
-        elif key in TEXT_KEYS or takes(field, int) or cursor.rest:
+        elif key not in _BLOCKS or cursor.rest:
             ending = ": "
         else:
             ending = ":" if not cursor.has_room else ":\n\t- " if key == "sources" else ":\n\t"
-        yield Suggestion(key, "key", key + ending, key_facts(field), key_doc(field))
+        doc, at = key_doc(field), (*cursor.parent, key)
+        if key not in (*_BLOCKS, "extends") and (parent := written_by(parsed, at)):
+            doc += f"\n\nIt is {shown_value(parent.parsed.document.get(*at))}, from {code(parent.name)}."
+        yield Suggestion(key, "key", key + ending, key_facts(key, field), doc)
 
 
-def _extracts(cursor: Cursor) -> Iterator[Suggestion]:
+def _extracts(parsed: ParsedSpec, cursor: Cursor) -> Iterator[Suggestion]:
+    def named(name: str, ending: str) -> str:
+        if cursor.rest.startswith(":"):
+            return escaped(written(name))
+        return f"{escaped(written(name))}:{ending if cursor.has_room else ''}"
+
+    parent = parsed.parent
+    inherited = [name for name in parent.spec.extracts if name not in cursor.siblings] if parent else []
+    for name in inherited:
+        assert parent
+        doc = about_extract(parent.parsed, name)
+        yield Suggestion(name, "extract", named(name, "\n\t"), f"change what {parent.name} keeps", doc)
     for name, doc in MECHANICAL_EXTRACTS.items():
-        if name not in cursor.siblings:
-            alone = name if cursor.rest.startswith(":") else f"{name}:"
-            snippet = templates.built_in_extract(name) if cursor.has_room else alone
-            yield Suggestion(name, "extract", snippet, "mechanical extract", doc)
+        if name not in cursor.siblings and name not in inherited:
+            yield Suggestion(name, "extract", named(name, " {}"), "mechanical extract", doc)
     if cursor.has_room:
         yield Suggestion("llm extract", "snippet", templates.llm_extract(), "An extract that a model writes")
         yield Suggestion("match extract", "snippet", templates.match_extract(), "An extract by a pattern")
 
 
-def _sources(document: Document, typed: str) -> Iterator[Suggestion]:
+def _sources(parsed: ParsedSpec, typed: str) -> Iterator[Suggestion]:
     """Whole items. `typed` is the part of each that stands before the cursor already."""
-    used = set(source_paths(document).values())
-    items = [
-        (f"source for {at[1]}", templates.source_for(at[:-1], path), path)
-        for at, path in persist_paths(document).items()
-        if path not in used
-    ]
+    used = set(source_paths(parsed.effective).values())
+    items = []
+    for at, path in persist_paths(parsed.effective).items():
+        if path not in used:
+            name, spelling = str(at[1]), _spelling(parsed, at, path)
+            # With a parent, the label and the wrapper follow the parent's unless they are given.
+            short = f"- source: {escaped(written(spelling))}"
+            items.append(
+                (f"source for {name}", short if parsed.parent else templates.source_for(name, spelling), path)
+            )
     for label, item, detail in [*items, ("new source", templates.any_source(), "A section of the summary")]:
         snippet = item.removeprefix(typed).replace(f"\n{' ' * len(typed)}", "\n")
         yield Suggestion(label, "snippet", snippet, detail)
 
 
-def _values(document: Document, cursor: Cursor, key: str) -> Iterator[Suggestion]:
+def _values(parsed: ParsedSpec, cursor: Cursor, key: str) -> Iterator[Suggestion]:
+    if cursor.parent == ("extracts",) and parsed.parent and key in parsed.parent.spec.extracts:
+        yield Suggestion("null", "value", "null", "Remove this extract")
     if not field_at((*cursor.parent, key)):
         return
     for value, doc in VALUES.get(key, {}).items():
         yield Suggestion(value, "value", value, doc=doc)
-    if key == "source":
-        yield from _paths(document, cursor)
+    if key == "extends":
+        yield from _parents(parsed)
+    elif key == "source":
+        yield from _paths(parsed, cursor)
+    elif key == "key":
+        yield from _groups(parsed.effective.get(*cursor.parent, "pattern"))
     elif key == "persist":
-        usual = templates.usual_value(str(cursor.parent[-1]), key)
+        usual = usual_path(str(cursor.parent[-1]))
         yield Suggestion(usual, "path", escaped(usual), "The usual place")
-    elif key == "format" and cursor.parent[-1] in MECHANICAL_EXTRACTS:
-        usual = templates.usual_value(str(cursor.parent[-1]), key)
-        yield Suggestion(usual, "value", escaped(usual), "This extract's shape")
     elif key == "format":
         for detail, snippet in _FORMATS.items():
             yield Suggestion(templates.filled_in(snippet).strip('"'), "snippet", snippet, detail)
 
 
-def _paths(document: Document, cursor: Cursor) -> Iterator[Suggestion]:
-    def is_elsewhere(at: Location) -> bool:
-        return not document.values[at].touches(cursor.word)
+def _parents(parsed: ParsedSpec) -> Iterator[Suggestion]:
+    workspace, own = parsed.origin.workspace, name_of(parsed.origin.path)
+    for name in sorted(available_names(workspace), key=lambda name: name != BUILT_IN):
+        paths = [] if name == own else project_files(workspace, name)
+        if paths or bundled_file(name):
+            yield Suggestion(name, "value", escaped(written(name)), paths[0] if paths else "bundled")
 
-    used = {path for at, path in source_paths(document).items() if is_elsewhere(at)}
+
+def _groups(pattern: object) -> Iterator[Suggestion]:
+    with suppress(PatternError):
+        for name in field_names(pattern) if isinstance(pattern, str) else ():
+            yield Suggestion(name, "value", written(name), "a field of the pattern")
+
+
+def _paths(parsed: ParsedSpec, cursor: Cursor) -> Iterator[Suggestion]:
+    document = parsed.effective
+    used = {
+        path for at, path in source_paths(document).items() if not document.values[at].touches(cursor.word)
+    }
     for at, path in sorted(persist_paths(document).items(), key=lambda pair: pair[1] in used):
         description = document.get(*at[:-1], "description")
         doc = code(description) if isinstance(description, str) else ""
         detail = f"{at[1]}{' (a source already)' * (path in used)}"
-        yield Suggestion(path, "path", escaped(written(path)), detail, doc)
+        spelling = _spelling(parsed, at, path)
+        yield Suggestion(spelling, "path", escaped(written(spelling)), detail, doc)
+
+
+def _spelling(parsed: ParsedSpec, persist: Location, path: str) -> str:
+    """How a source names an extract: by its path where this file gives one, and otherwise by its name."""
+    return str(persist[1]) if parsed.document.get(*persist) is None else path

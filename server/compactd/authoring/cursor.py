@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from compactd.spec.lines import Line, Lines
 from compactd.spec.problem import Location, Span
+from compactd.spec.shape import WORD_LISTS
 
 _KEY = r"""(?P<key>"[^"]*+"|'[^']*+'|[^\s#:{\["'][^:#]*+)"""
 _ENTRY = re.compile(rf"(?P<indent> *+)(?P<dash>-(?: ++|$))?(?:{_KEY}:(?:\s++|$))?(?P<value>.*)")
@@ -112,7 +113,9 @@ def _in_flow(line: Line, location: Location, start: int, column: int) -> Cursor 
         word = None if token[0] in tuple("{}[],:") else token
     parent, keys, is_list = brackets[-1]
     if is_list:
-        return None
+        if parent[-2:] not in WORD_LISTS:
+            return None
+        parent, key = parent[:-1], str(parent[-1])
     end = _matched_to(_REST_OF_FLOW_VALUE if key else _REST_OF_KEY, line.text, column)
     later = re.findall(r",\s*+(\w++):", line.text[end:].partition("}")[0])
     span = Span(line.start + (word.start() if word else column), line.start + end)

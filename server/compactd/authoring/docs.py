@@ -4,8 +4,11 @@ import re
 
 from pydantic.fields import FieldInfo
 
+from compactd.spec.defaults import DERIVED_KEYS
 from compactd.spec.shape import choices_of, takes
 from compactd.text import one_line
+
+_TYPES = {str: "text", int: "whole number", bool: "true | false"}
 
 VALUES = {
     "strategy": {
@@ -36,7 +39,14 @@ VALUES = {
         "shell": "Tools that run a command.",
         "search": "Tools that search or list files.",
         "todo": "Tools that keep a todo list.",
+        "ask": "Tools that ask the user.",
+        "agent": "Tools that hand work to a sub-agent.",
+        "act": "Tools that change the world outside the files, such as sending or deploying.",
         "other": "Any tool of no other kind.",
+    },
+    "repeats": {
+        "true": "Every match is an entry, in order.",
+        "false": "Equal matches are one entry, at the place of the latest.",
     },
     "overflow": {
         "trim-lowest": "Drops whole artifacts, lowest priority first.",
@@ -50,13 +60,17 @@ VALUES = {
 }
 
 
-def key_facts(field: FieldInfo) -> str:
+def is_required(key: str, field: FieldInfo) -> bool:
+    return field.is_required() and key not in DERIVED_KEYS
+
+
+def key_facts(key: str, field: FieldInfo) -> str:
     """Such as `text, required`."""
     kind = " | ".join(choices_of(field)) or (
-        "text" if takes(field, str) else "whole number" if takes(field, int) else ""
+        next((words for type_, words in _TYPES.items() if takes(field, type_)), "")
     )
     default = f"default {field.default}" if isinstance(field.default, str) and field.default else "optional"
-    return ", ".join(filter(None, (kind, "required" if field.is_required() else default)))
+    return ", ".join(filter(None, (kind, "required" if is_required(key, field) else default)))
 
 
 def key_doc(field: FieldInfo) -> str:

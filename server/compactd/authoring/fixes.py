@@ -1,99 +1,144 @@
-"""Quick fixes, by the problem's code. The first of each problem's is the likeliest."""
+"""Quick fixes, by the problem's code. The first of each problem's is the likeliest.
+
+Two rules hold for all of them. A fix loses none of the author's text but the one wrong word: what has to go
+is commented out. And a fix is tried before it is offered, so that none brings an error or leaves its own.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from compactd.authoring import templates
-from compactd.spec.document import Document
-from compactd.spec.lines import Lines
+from compactd.spec.defaults import title_of, usual_path
+from compactd.spec.files import BUILT_IN
+from compactd.spec.lines import Line, Lines
 from compactd.spec.model import MECHANICAL_EXTRACTS
-from compactd.spec.problem import Edit, Fix, Location, Problem, Span, insertion, shown
+from compactd.spec.parse import parse_from
+from compactd.spec.parsed import ParsedSpec
+from compactd.spec.problem import Edit, Fix, Location, Problem, Span, edited, insertion, shown
 from compactd.spec.rules import persist_paths
 from compactd.spec.scalars import quoted, written
 from compactd.spec.shape import TEXT_KEYS, choices_of, field_at, fields_at
 from compactd.text import one_line
 
 _Fixes = Iterator[Fix | None]
+# A source dangles, say, because `extracts` is misspelt. Acting on that would undo sound work.
+_MAY_FOLLOW_FROM_AN_ERROR = {"dangling-source", "unused-extract", "nothing-to-remove"}
 _BEFORE_A_KEY = re.compile(r" *(?:- +)?")
 
 
-def fixes_for(document: Document, problem: Problem) -> list[Fix]:
+def fixes_for(parsed: ParsedSpec, problem: Problem) -> list[Fix]:
+    if problem.code in _MAY_FOLLOW_FROM_AN_ERROR and parsed.spec is None:
+        return []
     fixes = [problem.fix]
     if problem.meant:
         new = problem.meant if problem.code == "wrong-type" else written(problem.meant)
         fixes.append(Fix(f"Change to {shown(problem.meant)}", (Edit(problem.span, new),)))
     if method := _BY_CODE.get(problem.code):
-        fixes += method(_Fixer(document, problem))
-    return [fix for fix in fixes if fix]
+        fixes += method(_Fixer(parsed, problem))
+    return [fix for fix in fixes if fix and _is_sound(parsed, problem, fix)]
+
+
+def _is_sound(before: ParsedSpec, problem: Problem, fix: Fix) -> bool:
+    after = parse_from(before.origin, edited(before.document.text, fix.edits))
+    errors = [each for each in after.problems if each.severity == "error"]
+    others = Counter(each.code for each in before.problems if each.severity == "error" and each != problem)
+    if not Counter(each.code for each in errors) <= others:
+        return False
+    growth = 0
+    for (start, end), new in fix.edits:
+        changed = Span(start + growth, start + growth + len(new))
+        if new.strip() and any(changed.holds(error.span) for error in errors):
+            return False
+        growth += len(new) - (end - start)
+    return True
 
 
 class _Fixer:
-    def __init__(self, document: Document, problem: Problem) -> None:
-        self._document, self._lines = document, Lines(document.text)
+    def __init__(self, parsed: ParsedSpec, problem: Problem) -> None:
+        self._document, self._effective, self._problems = parsed.document, parsed.effective, parsed.problems
+        self._lines, self._step = Lines(parsed.document.text), templates.indent_step(parsed.document)
         self._span, self._at, self._has_guess = problem.span, problem.location, bool(problem.meant)
 
-    def remove_key(self) -> _Fixes:
-        yield self._removal(f"Remove {shown(self._span.of(self._document.text))}", self._span.start)
+    def move_or_comment_out(self) -> _Fixes:
+        holder, key = self._at[:-1], self._at[-1]
+        homes = [home for home in fields_at(holder) if key in fields_at((*holder, home))]
+        if homes:
+            yield self._move((*holder, homes[0]))
+        elif not self._has_guess and not self._may_be_misnamed():
+            yield from self.comment_out_key()
 
-    def remove_source(self) -> _Fixes:
-        if self._document.values[self._at[:-1]].holds(self._span):
-            line = self._lines.at(self._document.values[self._at[:-1]].start)
-            # The only source must stay, or the spec would fall back to showing every extract.
-            if line.text.lstrip().startswith("- ") and len(self._document.children(*self._at[:-2])) > 1:
-                yield self._removal("Remove this source", line.content.start)
+    def comment_out_key(self) -> _Fixes:
+        yield self._commenting(f"Comment out {shown(self._span.of(self._document.text))}", self._span.start)
 
-    def add_missing_keys(self) -> _Fixes:
-        parent = self._at[:-1]
-        if len(parent) != 2 or parent[0] != "extracts":
-            return
-        missing = [
-            key
-            for key, field in fields_at(parent).items()
-            if field.is_required() and (*parent, key) not in self._document.keys
-        ]
-        values = {key: templates.usual_value(str(parent[-1]), key) for key in missing}
-        if "strategy" in values and self._document.get(*parent, "match"):
-            values["strategy"] = "mechanical"
-        pairs = [f"{key}: {value}" for key, value in values.items()]
-        yield self._addition(f"Add {', '.join(map(shown, missing))}", parent, pairs)
+    def comment_out_repeat(self) -> _Fixes:
+        """A second block is more likely meant to join the first, which takes a person."""
+        line = self._lines.at(self._span.start)
+        value = line.text[self._span.end - line.start :].partition("#")[0].strip(": \t")
+        if value[:1] in ("|", ">") or (value and value[0] not in "{[&"):
+            yield from self.comment_out_key()
+
+    def comment_out_source(self) -> _Fixes:
+        item = self._document.values[self._at[:-1]]
+        line = self._lines.at(item.start)
+        # The only source must stay, or the spec would fall back to showing every extract.
+        has_others = len(self._document.children(*self._at[:-2])) > 1
+        if item.holds(self._span) and line.text.lstrip().startswith("- ") and has_others:
+            yield self._commenting("Comment out this source", line.content.start)
+
+    def add_missing_key(self) -> _Fixes:
+        holder = self._at[:-1]
+        if self._at == ("extracts",):
+            yield from self._start_from_built_in()
+        elif self._at[-1] == "description" and not self._has_guess:
+            line = f"description: {written(title_of(str(holder[-1])))}"
+            yield self._addition("Add a 'description', for a model", holder, [line])
 
     def choose_value(self) -> _Fixes:
         if not self._has_guess and self._document.get(*self._at) is not None:
             for choice in choices_of(field_at(self._at)):
                 yield self._replacement(f"Change to '{choice}'", self._at, choice)
 
-    def quote(self) -> _Fixes:
-        if self._at and field_at(self._at) and self._at[-1] in TEXT_KEYS:
-            typed = self._span.of(self._document.text)
-            is_inline = self._lines.at(self._span.start) == self._lines.at(
-                self._document.keys[self._at].start
-            )
+    def mend_type(self) -> _Fixes:
+        if not self._at and self._document.value is None:
+            yield from self._start_from_built_in()
+        elif self._at in self._document.keys and field_at(self._at) and self._at[-1] in TEXT_KEYS:
+            key, typed = self._document.keys[self._at], self._span.of(self._document.text)
+            is_inline = self._lines.at(self._span.start) == self._lines.at(key.start)
             if is_inline and self._document.get(*self._at) is not None:
-                yield self._replacement("Put the value in quotes", self._at, quoted(one_line(typed)))
+                yield Fix("Put the value in quotes", (Edit(self._span, quoted(one_line(typed))),))
 
     def use_model(self) -> _Fixes:
         yield self._replacement("Have a model write it", (*self._at, "strategy"), "llm")
 
-    def use_mechanical_or_remove(self) -> _Fixes:
-        yield from self.remove_key()
+    def use_mechanical_or_comment_out(self) -> _Fixes:
         if self._at[-1] == "match" or self._at[-2] in MECHANICAL_EXTRACTS:
             yield self._replacement("Make the extract mechanical", (*self._at[:-1], "strategy"), "mechanical")
+        yield from self.comment_out_key()
 
     def add_source(self) -> _Fixes:
-        path = persist_paths(self._document)[(*self._at, "persist")]
-        item = templates.filled_in(templates.source_for(self._at, path)).split("\n")
+        name, persist = str(self._at[-1]), (*self._at, "persist")
+        path = name if self._document.get(*persist) is None else persist_paths(self._effective)[persist]
+        item = templates.filled_in(templates.source_for(name, path)).split("\n")
         yield self._addition("Add a source for it", ("reassemble", "sources"), item)
 
     def move_to_state_folder(self) -> _Fixes:
-        if self._at[-1] != "persist":
+        if self._at[-1] != "persist" or self._at not in self._document.values:
             return
-        usual = templates.usual_value(str(self._at[-2]), "persist")
-        if usual not in persist_paths(self._document).values():
-            yield self._replacement(f"Change to {shown(usual)}", self._at, usual)
+        usual, paths = usual_path(str(self._at[-2])), persist_paths(self._effective)
+        if usual in paths.values():
+            return
+        places = [self._at]
+        # Its sources go with it, unless another extract is still written there.
+        if [*paths.values()].count(paths[self._at]) == 1:
+            sources = ((*at, "source") for at in self._document.children("reassemble", "sources"))
+            places += (at for at in sources if self._document.get(*at) == self._document.get(*self._at))
+        spans = sorted({self._document.values[at] for at in places})
+        yield Fix(f"Change to {shown(usual)}", tuple(Edit(span, usual) for span in spans))
 
     def bound_critical(self) -> _Fixes:
-        get = self._document.get
-        critical = [at for at in self._document.children("extracts") if get(*at, "priority") == "critical"]
+        get = self._effective.get
+        critical = [at for at in self._effective.children("extracts") if get(*at, "priority") == "critical"]
         caps = [get(*at, "maxTokens") for at in critical]
         total, budget = sum(cap for cap in caps if type(cap) is int), get("reassemble", "budget")
         if self._at == ("reassemble", "budget"):
@@ -108,51 +153,91 @@ class _Fixer:
         else:
             yield self._addition(title, ("reassemble",), ["overflow: fill"])
 
+    def _may_be_misnamed(self) -> bool:
+        """An unknown key that holds a block, or stands where a key is missing, needs another name."""
+        missing = (p.location[:-1] for p in self._problems if p.code == "missing-key")
+        return bool(self._document.children(*self._at)) or self._at[:-1] in missing
+
+    def _start_from_built_in(self) -> _Fixes:
+        """Not beside an unknown key, which may be the author's extracts under a wrong name."""
+        if all(field_at(at) for at in self._document.children()):
+            line = f"extends: {BUILT_IN}{self._lines.newline}"
+            yield Fix("Start from the built-in spec", (insertion(0, line),))
+
     def _replacement(self, title: str, at: Location, new: str) -> Fix | None:
-        span = self._document.values[at]
-        return Fix(title, (Edit(span, new),)) if span.end > span.start else None
+        """Of one word. Anything longer is the author's work."""
+        span = self._document.values.get(at)
+        if not span or len(span.of(self._document.text).split()) != 1:
+            return None
+        return Fix(title, (Edit(span, new),))
 
     def _addition(self, title: str, at: Location, new_lines: list[str]) -> Fix | None:
         """Lines at the end of a mapping or list. None in flow style, where lines mean nothing."""
-        span = self._document.values[at]
-        first = self._lines.at(span.start)
-        is_bare = not span.of(self._document.text).startswith(("{", "[", "*"))
-        if not is_bare or first.text[: span.start - first.start].strip():
+        if not (span := self._document.values.get(at)):
             return None
-        margin = self._lines.newline + " " * first.indent
+        first = self._lines.at(span.start)
+        if span.start == span.end:
+            indent = " " * first.indent + self._step
+        elif span.of(self._document.text)[0] in "{[*" or first.text[: span.start - first.start].strip():
+            return None
+        else:
+            indent = " " * first.indent
+        margin = self._lines.newline + indent
         end = self._lines.at(span.end).end
         return Fix(title, (insertion(end, "".join(margin + line for line in new_lines)),))
 
-    def _removal(self, title: str, start: int) -> Fix | None:
-        """What begins at `start`, with the lines under it."""
+    def _move(self, home: Location) -> Fix | None:
+        """A key, with what is under it, into the mapping beside it where it belongs."""
+        lines = self._block(self._span.start)
+        if not lines or lines[0].content.start != self._span.start:
+            return None
+        title = f"Move {shown(str(self._at[-1]))} under '{home[-1]}'"
+        indent = lines[0].indent
+        if home not in self._document.keys:
+            opening = insertion(lines[0].start, f"{' ' * indent}{home[-1]}:{self._lines.newline}")
+            return Fix(title, (opening, *(insertion(line.start, self._step) for line in lines if line.text)))
+        moved = [line.text[min(indent, line.indent) :] for line in lines]
+        if not (addition := self._addition(title, home, moved)):
+            return None
+        after = lines[-1].number + 1
+        end = self._lines[after].start if after < len(self._lines) else lines[-1].end
+        return Fix(title, tuple(sorted([*addition.edits, Edit(Span(lines[0].start, end), "")])))
+
+    def _commenting(self, title: str, start: int) -> Fix | None:
+        if not (lines := self._block(start)):
+            return None
+        column = start - lines[0].start
+        later = (line.start + min(column, line.indent) for line in lines[1:] if line.text.strip())
+        return Fix(title, tuple(insertion(offset, "# ") for offset in (start, *later)))
+
+    def _block(self, start: int) -> list[Line]:
+        """The lines of what begins at `start`. None inside brackets, where a line may hold other things."""
         line = self._lines.at(start)
         before = line.text[: start - line.start]
         text, spans = self._document.text, self._document.values.values()
-        if not _BEFORE_A_KEY.fullmatch(before) or any(
-            s.start < start < s.end and text[s.start] in "{[" for s in spans
-        ):
-            return None
+        in_brackets = any(span.start < start < span.end and text[span.start] in "{[" for span in spans)
+        if in_brackets or not _BEFORE_A_KEY.fullmatch(before):
+            return []
         last = self._lines.last_under(line, len(before))
         if self._document.keys.get(self._at) == self._span:
             # A list's dashes may stand level with its key.
             last = max(last, self._lines.at(self._document.values[self._at].end))
-        if before.strip():
-            return Fix(title, (Edit(Span(start - 1, last.end), ""),))
-        end = self._lines[last.number + 1].start if last.number + 1 < len(self._lines) else last.end
-        return Fix(title, (Edit(Span(line.start, end), ""),))
+        return [self._lines[number] for number in range(line.number, last.number + 1)]
 
 
 _BY_CODE: dict[str, Callable[[_Fixer], _Fixes]] = {
-    "unknown-key": _Fixer.remove_key,
-    "duplicate-key": _Fixer.remove_key,
-    "missing-key": _Fixer.add_missing_keys,
+    "unknown-key": _Fixer.move_or_comment_out,
+    "duplicate-key": _Fixer.comment_out_repeat,
+    "missing-key": _Fixer.add_missing_key,
     "wrong-value": _Fixer.choose_value,
-    "wrong-type": _Fixer.quote,
+    "wrong-type": _Fixer.mend_type,
     "unknown-extract": _Fixer.use_model,
-    "mechanical-only": _Fixer.use_mechanical_or_remove,
-    "dangling-source": _Fixer.remove_source,
+    "mechanical-only": _Fixer.use_mechanical_or_comment_out,
+    "nothing-to-remove": _Fixer.comment_out_key,
+    "dangling-source": _Fixer.comment_out_source,
     "unused-extract": _Fixer.add_source,
     "duplicate-persist": _Fixer.move_to_state_folder,
     "unsafe-path": _Fixer.move_to_state_folder,
+    "persist-taken": _Fixer.move_to_state_folder,
     "critical-over-budget": _Fixer.bound_critical,
 }

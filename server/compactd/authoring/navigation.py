@@ -1,12 +1,15 @@
-"""Moving between a `persist` and the sources that name it, renaming both, and the outline."""
+"""Moving between a `persist`, its sources and what a spec inherits; renaming a path; and the outline."""
 
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from compactd.authoring.inheritance import written_by
 from compactd.errors import InputError
 from compactd.spec.document import Document
+from compactd.spec.files import bundled_file, plain_name, project_files
+from compactd.spec.parsed import Parent, ParsedSpec
 from compactd.spec.problem import Edit, Location, Span, shown
 from compactd.spec.rules import persist_paths, source_paths
 from compactd.spec.scalars import written
@@ -15,17 +18,27 @@ from compactd.workspace import Workspace, normalise, path_fault
 
 
 class Link(NamedTuple):
-    """A path, and each place where the spec names it."""
+    """A path, and each place where the file names it."""
 
     path: str
     # The mention under the cursor.
     origin: Span
     persists: list[Span]
     sources: list[Span]
+    # The sources that give the extract's name, and so follow its path by themselves.
+    by_name: list[Span]
+    # The extract that is written there.
+    owner: str | None
 
-    @property
-    def counterparts(self) -> list[Span]:
-        return self.sources if self.origin in self.persists else self.persists
+
+class Target(NamedTuple):
+    """A place to go to."""
+
+    # A spec, by its path in the workspace; or any other file.
+    file: str | Path
+    # The text that `span` counts in.
+    text: str = ""
+    span: Span = Span(0, 0)
 
 
 @dataclass(frozen=True)
@@ -38,36 +51,88 @@ class Symbol:
     children: list["Symbol"] = field(default_factory=list)
 
 
-def link_at(document: Document, offset: int) -> Link | None:
+def link_at(parsed: ParsedSpec, offset: int) -> Link | None:
     """From a `persist` or a `source`, on its key or its value."""
-    persists, sources = persist_paths(document), source_paths(document)
+    document = parsed.document
+    all_persists, sources = persist_paths(parsed.effective), source_paths(parsed.effective)
+    persists = {at: path for at, path in all_persists.items() if document.get(*at) is not None}
+    by_name = {at: path for at, path in sources.items() if document.get(*at) != parsed.effective.get(*at)}
+
+    def mentions(paths: dict[Location, str], path: str) -> list[Span]:
+        return list(dict.fromkeys(document.values[at] for at in paths if paths[at] == path))
+
     for at, path in (persists | sources).items():
         if any(span.holds(Span(offset, offset)) for span in (document.keys[at], document.values[at])):
-            mentions = (
-                list(dict.fromkeys(document.values[other] for other in paths if paths[other] == path))
-                for paths in (persists, sources)
-            )
-            return Link(path, document.values[at], *mentions)
+            owner = next((str(other[1]) for other in all_persists if all_persists[other] == path), None)
+            spans = mentions(persists, path), mentions(sources, path), mentions(by_name, path)
+            return Link(path, document.values[at], *spans, owner)
     return None
 
 
-def file_named(link: Link, workspace: Workspace | None) -> Path | None:
-    """The workspace's own file, for a source that no extract writes."""
-    if link.persists or not workspace or path_fault(link.path, writing=False):
-        return None
+def definition(parsed: ParsedSpec, offset: int) -> list[Target]:
+    document, here = parsed.document, Span(offset, offset)
+    extends = (spans[("extends",)] for spans in (document.keys, document.values) if ("extends",) in spans)
+    if any(span.holds(here) for span in extends):
+        return _parent_file(parsed)
+    if (link := link_at(parsed, offset)) and (targets := _linked(parsed, link)):
+        return targets
+    for at, span in document.keys.items():
+        if span.holds(here) and (parent := written_by(parsed, at)):
+            return [_in_parent(parent, at)]
+    return []
+
+
+def _parent_file(parsed: ParsedSpec) -> list[Target]:
+    if parsed.parent:
+        return [_in_parent(parsed.parent, ())]
+    # A parent that has an error is the one that most needs opening.
+    name = plain_name(str(parsed.document.get("extends")))
+    paths = project_files(parsed.origin.workspace, name, parsed.origin.unsaved) if name else []
+    return [Target(path) for path in paths[:1]]
+
+
+def _linked(parsed: ParsedSpec, link: Link) -> list[Target]:
+    if link.owner is None:
+        return _workspace_file(link.path, parsed.origin.workspace)
+    at = ("extracts", link.owner)
+    spans = link.sources if link.origin in link.persists else link.persists
+    if not link.persists and at in parsed.document.keys:
+        spans = [parsed.document.keys[at]]
+    elif not link.persists and (parent := written_by(parsed, at)):
+        return [_in_parent(parent, at)]
+    return [Target(parsed.origin.path or "", parsed.document.text, span) for span in spans]
+
+
+def _in_parent(parent: Parent, at: Location) -> Target:
+    file, document = parent.path or bundled_file(parent.name), parent.parsed.document
+    assert file
+    return Target(file, document.text, document.key_span(at))
+
+
+def _workspace_file(path: str, workspace: Workspace | None) -> list[Target]:
+    if not workspace or path_fault(path, writing=False):
+        return []
     try:
-        return workspace.path(link.path) if workspace.has(link.path) else None
+        return [Target(workspace.path(path))] if workspace.has(path) else []
     except InputError:
-        return None
+        return []
 
 
-def rename(document: Document, link: Link, new_name: str) -> list[Edit]:
+def can_rename(link: Link) -> bool:
+    """A path that is derived or inherited is not in this file to change."""
+    return link.origin not in link.by_name and (link.owner is None or bool(link.persists))
+
+
+def rename(parsed: ParsedSpec, link: Link, new_name: str) -> list[Edit]:
     """Raises `InputError` for a path that would make the spec invalid."""
+    if not can_rename(link):
+        raise InputError("Rename an artifact at its extract's 'persist'.")
     if fault := path_fault(new_name, writing=bool(link.persists)):
         raise InputError(f"{shown(new_name)} cannot be used: {fault}.")
-    if link.persists and normalise(new_name) in set(persist_paths(document).values()) - {link.path}:
+    if link.persists and normalise(new_name) in set(persist_paths(parsed.effective).values()) - {link.path}:
         raise InputError(f"Another extract is written to {shown(new_name)}.")
-    spans = {_spelling(document, span) for span in (*link.persists, *link.sources)}
+    mentions = {*link.persists, *link.sources} - {*link.by_name}
+    spans = {_spelling(parsed.document, span) for span in mentions}
     return [Edit(span, written(new_name.strip())) for span in sorted(spans)]
 
 
@@ -80,9 +145,10 @@ def _spelling(document: Document, span: Span) -> Span:
     return max((other for other in document.values.values() if other.start in starts), default=span)
 
 
-def symbols(document: Document) -> list[Symbol]:
+def symbols(parsed: ParsedSpec) -> list[Symbol]:
+    document = parsed.document
     extracts = [
-        _symbol(document, at, "extract", at[-1], _texts(document, at, "strategy", "priority"))
+        _symbol(document, at, "extract", at[-1], _texts(parsed.effective, at, "strategy", "priority"))
         for at in document.children("extracts")
     ]
     sources = [

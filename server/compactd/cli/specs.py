@@ -1,4 +1,4 @@
-"""The commands that copy, choose and check specs."""
+"""The commands that write, choose and check specs."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,23 +11,31 @@ from compactd.errors import InputError
 
 
 def init(
-    names: Annotated[list[str] | None, typer.Argument(help="By default, all of them.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(help="Bundled specs to copy whole.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Copy all the bundled specs.")] = False,
     cwd: Cwd = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Copy the bundled specs into .pi/compaction, to edit. No file is overwritten."""
-    from compactd.spec.resolve import bundled_files
-    from compactd.store.specs import copy_bundled
+    """Write a short spec into .pi/compaction to add to, or copy bundled ones. No file is overwritten."""
+    from compactd.spec.files import bundled_files, spec_files
+    from compactd.store.specs import copy_bundled, write_starter
     from compactd.workspace import Workspace
 
-    copies = {name: copy_bundled(Workspace.at(cwd), name) for name in names or bundled_files()}
+    workspace = Workspace.at(cwd)
+    if names or every:
+        wanted = [*(names or ()), *(bundled_files() if every else ())]
+        written = {name: copy_bundled(workspace, name) for name in dict.fromkeys(wanted)}
+    elif starter := write_starter(workspace):
+        written = {starter: starter}
+    else:
+        written = dict.fromkeys(spec_files(workspace))
     result = call("useSpec", {}, cwd)
     if as_json:
-        show_json(result | {"created": [path for path in copies.values() if path]})
+        show_json(result | {"created": [path for path in written.values() if path]})
         return
-    for name, path in copies.items():
+    for name, path in written.items():
         say(f"created {path}" if path else f"kept    your own {name}")
-    say(f"In force: {result['active']}. To choose another, run: compactd use NAME")
+    say(f"In force: {result['active']}. To see its summary, run: compactd preview")
     show_warnings(result)
 
 
@@ -56,8 +64,9 @@ def check(
     """Report what is wrong with specs. Exits with 1 if there is an error."""
     from compactd import limits
     from compactd.authoring.place import place_of
-    from compactd.spec.parse import describe, parse_spec
-    from compactd.spec.resolve import spec_files
+    from compactd.spec.files import bundled_files, spec_files
+    from compactd.spec.parse import describe, parse_from, parse_spec
+    from compactd.spec.parsed import Origin
     from compactd.text import plural
     from compactd.workspace import Workspace
 
@@ -76,15 +85,19 @@ def check(
             continue
         # As in the editor, a spec is judged against the workspace that it is in.
         place = place_of(path.absolute())
+        if place:
+            parsed = parse_spec(text, place.workspace, place.path)
+        else:
+            parsed = parse_from(Origin(workspace, is_bundled=path in bundled_files().values()), text)
         found += [
             {"path": str(path), "severity": p.severity, "code": p.code, "text": describe(p, str(path), text)}
-            for p in parse_spec(text, place.workspace if place else workspace).problems
+            for p in parsed.problems
         ]
     errors = sum(problem["severity"] == "error" for problem in found)
     if as_json:
         show_json({"problems": found})
     elif not paths:
-        say("There are no specs in .pi/compaction. To start from the bundled ones, run: compactd init")
+        say("There are no specs in .pi/compaction. To start one, run: compactd init")
     else:
         for problem in found:
             say(problem["text"])
@@ -94,8 +107,8 @@ def check(
 
 
 def _spec_path(given: str, cwd: Path) -> Path:
-    from compactd.spec.resolve import bundled_files
+    from compactd.spec.files import SUFFIXES, bundled_files
     from compactd.workspace import SPECS_DIR
 
-    named = [cwd / SPECS_DIR / f"{given}{suffix}" for suffix in (".yaml", ".yml")]
+    named = [cwd / SPECS_DIR / f"{given}{suffix}" for suffix in SUFFIXES]
     return next(filter(Path.is_file, [Path(given), *named]), bundled_files().get(given, Path(given)))

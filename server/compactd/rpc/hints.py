@@ -20,7 +20,7 @@ def add_hints(server: Server) -> None:
         wanted = spec.span(params.range)
         return [
             types.InlayHint(spec.position(offset), label, tooltip=tooltip, padding_left=True)
-            for offset, label, tooltip in size_hints(spec.document, await sizes.of(workspace))
+            for offset, label, tooltip in size_hints(spec.parsed, await sizes.of(workspace))
             if wanted.holds(Span(offset, offset))
         ]
 

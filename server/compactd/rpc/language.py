@@ -17,6 +17,8 @@ from compactd.rpc.lenses import commands_for
 from compactd.rpc.server import Server
 from compactd.spec.problem import Fix, Span
 
+# Each fix is tried by parsing again, so in a long text only the nearest problems get theirs.
+_CHARACTERS_REPARSED = 100_000
 _ITEM_KINDS = {
     "key": types.CompletionItemKind.Property,
     "value": types.CompletionItemKind.EnumMember,
@@ -61,7 +63,7 @@ def _completion(server: Server, spec: OpenSpec, params: types.CompletionParams) 
     # A space calls up values after `key:` and items after `-`. Anywhere else, a list would be in the way.
     if is_typing_spaces and not spec.document.text[:offset].endswith((": ", "- ")):
         return types.CompletionList(False, [])
-    found = complete(spec.document, offset)
+    found = complete(spec.parsed, offset)
     has_snippets = server.client_has("text_document.completion.completion_item.snippet_support")
     return types.CompletionList(
         False, [_item(spec, found.span, *ranked, has_snippets) for ranked in enumerate(found.suggestions)]
@@ -94,20 +96,19 @@ def _item(
 
 
 def _hover(_: Server, spec: OpenSpec, params: types.HoverParams) -> types.Hover | None:
-    found = hover(spec.document, spec.offset(params.position))
+    found = hover(spec.parsed, spec.offset(params.position))
     return types.Hover(_markdown(found.markdown), spec.range(found.span)) if found else None
 
 
-def _definition(_: Server, spec: OpenSpec, params: types.DefinitionParams) -> list[types.Location] | None:
-    if not (link := navigation.link_at(spec.document, spec.offset(params.position))):
-        return None
-    if file := navigation.file_named(link, spec.place.workspace):
-        return [types.Location(file.as_uri(), types.Range(types.Position(0, 0), types.Position(0, 0)))]
-    return [spec.location(span) for span in link.counterparts]
+def _definition(
+    server: Server, spec: OpenSpec, params: types.DefinitionParams
+) -> list[types.Location] | None:
+    targets = navigation.definition(spec.parsed, spec.offset(params.position))
+    return [server.specs.location(spec, target) for target in targets] or None
 
 
 def _references(_: Server, spec: OpenSpec, params: types.ReferenceParams) -> list[types.Location] | None:
-    if not (link := navigation.link_at(spec.document, spec.offset(params.position))):
+    if not (link := navigation.link_at(spec.parsed, spec.offset(params.position))):
         return None
     return [spec.location(span) for span in link.persists * params.context.include_declaration + link.sources]
 
@@ -115,16 +116,16 @@ def _references(_: Server, spec: OpenSpec, params: types.ReferenceParams) -> lis
 def _prepare_rename(
     _: Server, spec: OpenSpec, params: types.PrepareRenameParams
 ) -> types.PrepareRenamePlaceholder | None:
-    link = navigation.link_at(spec.document, offset := spec.offset(params.position))
-    if not link or not link.origin.holds(Span(offset, offset)):
+    link = navigation.link_at(spec.parsed, offset := spec.offset(params.position))
+    if not link or not navigation.can_rename(link) or not link.origin.holds(Span(offset, offset)):
         return None
     return types.PrepareRenamePlaceholder(spec.range(link.origin), link.path)
 
 
 def _rename(_: Server, spec: OpenSpec, params: types.RenameParams) -> types.WorkspaceEdit | None:
-    link = navigation.link_at(spec.document, spec.offset(params.position))
+    link = navigation.link_at(spec.parsed, spec.offset(params.position))
     try:
-        return spec.changes(navigation.rename(spec.document, link, params.new_name)) if link else None
+        return spec.changes(navigation.rename(spec.parsed, link, params.new_name)) if link else None
     except InputError as error:
         raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from error
 
@@ -137,7 +138,7 @@ def _symbols(_: Server, spec: OpenSpec, __: types.DocumentSymbolParams) -> list[
             symbol.name, _SYMBOL_KINDS[symbol.kind], *ranges, symbol.detail, children=children
         )
 
-    return [converted(symbol) for symbol in navigation.symbols(spec.document)]
+    return [converted(symbol) for symbol in navigation.symbols(spec.parsed)]
 
 
 def _code_actions(_: Server, spec: OpenSpec, params: types.CodeActionParams) -> list[types.CodeAction]:
@@ -145,10 +146,12 @@ def _code_actions(_: Server, spec: OpenSpec, params: types.CodeActionParams) -> 
     # From anywhere on its line, since that is where a keyboard's cursor is.
     first, last = types.Position(params.range.start.line, 0), types.Position(params.range.end.line, 2**31 - 1)
     lines = spec.span(types.Range(first, last))
-    near = sorted((p for p in spec.problems if p.span.touches(lines)), key=lambda p: not p.span.touches(span))
+    near = sorted(
+        (p for p in spec.parsed.problems if p.span.touches(lines)), key=lambda p: not p.span.touches(span)
+    )
     fixes: dict[Fix, types.CodeAction] = {}
-    for problem in near:
-        for rank, fix in enumerate(fixes_for(spec.document, problem)):
+    for problem in near[: 1 + _CHARACTERS_REPARSED // (len(spec.document.text) + 1)]:
+        for rank, fix in enumerate(fixes_for(spec.parsed, problem)):
             action = types.CodeAction(
                 fix.title,
                 types.CodeActionKind.QuickFix,

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
@@ -9,20 +11,29 @@ from compactd import limits
 from compactd.authoring.docs import code
 from compactd.authoring.place import SpecPlace
 from compactd.authoring.report import preview_page
-from compactd.errors import InputError, StoreError
+from compactd.errors import InputError, StoreError, Warnings
 from compactd.rpc.documents import OpenSpec, spec_place
 from compactd.rpc.server import Server
-from compactd.spec.problem import Span
 from compactd.store.files import make_state_dir, naming, write_atomically
 from compactd.text import Json, well_formed
 from compactd.workspace import STATE_DIR, Workspace
 
-USE, PREVIEW = "compactd.useSpec", "compactd.preview"
+if TYPE_CHECKING:
+    from compactd.spec.resolve import ResolvedSpec
+
+USE, PREVIEW, SHOW = "compactd.useSpec", "compactd.preview", "compactd.showSpecInForce"
 
 
 def commands_for(spec: OpenSpec) -> list[types.Command]:
-    use = [types.Command("Use this spec", USE, arguments=[spec.uri])] if spec.place.name else []
-    return [*use, types.Command("Preview on the latest conversation", PREVIEW, arguments=[spec.uri])]
+    def command(title: str, name: str) -> types.Command:
+        return types.Command(title, name, arguments=[spec.uri])
+
+    preview = command("Preview on the latest conversation", PREVIEW)
+    current = _in_force(spec.place, Warnings())
+    if current.path == spec.place.path:
+        return [command("✓ In force", SHOW), preview]
+    use = [command("Use this spec", USE)] if spec.place.name else []
+    return [*use, preview, command(f"Compactions use {_called(current)}", SHOW)]
 
 
 def add_lenses(server: Server) -> None:
@@ -30,11 +41,32 @@ def add_lenses(server: Server) -> None:
     def lenses(params: types.CodeLensParams) -> list[types.CodeLens] | None:
         if not (spec := server.specs.get(params.text_document.uri)):
             return None
-        where = spec.range(spec.document.keys.get(("extracts",), Span(0, 0)))
+        where = spec.range(spec.document.key_span(()))
         return [types.CodeLens(where, command) for command in commands_for(spec)]
 
     _add_command(server, USE, _use)
     _add_command(server, PREVIEW, _preview)
+    _add_command(server, SHOW, _show_in_force)
+
+
+def _in_force(place: SpecPlace, warnings: Warnings) -> "ResolvedSpec":
+    # The settings come with it, and first diagnostics need not wait for them.
+    from compactd.spec.resolve import BUILT_IN, bundled_spec, resolve
+
+    workspace = place.workspace
+    return resolve(workspace, None, None, warnings) if workspace else bundled_spec(BUILT_IN)
+
+
+def _called(resolved: "ResolvedSpec") -> str:
+    return PurePosixPath(resolved.path).name if resolved.path else f"the bundled '{resolved.name}'"
+
+
+async def _show_in_force(server: Server, place: SpecPlace) -> Json:
+    current = _in_force(place, warnings := Warnings())
+    skipped = [notice.message for notice in warnings if notice.code == "invalid-spec"]
+    server.say(" ".join([f"Compactions use {_called(current)}.", *skipped]))
+    server.refresh_views()
+    return {"name": current.name, "path": current.path}
 
 
 def _add_command(server: Server, name: str, run: Callable[[Server, SpecPlace], Awaitable[Json]]) -> None:
@@ -52,19 +84,24 @@ def _saved_spec(server: Server, uri: Json) -> SpecPlace:
     """Compactions read the file, so what the editor shows must be what is on disk."""
     if not isinstance(uri, str) or not (place := spec_place(uri)):
         raise InputError("This command takes the URI of a spec in a .pi folder.")
-    file, spec = place.folder / place.path, server.specs.get(uri)
-    on_disk = limits.read_text(file, limits.SPEC_BYTES) if file.exists() else None
-    if spec and (
-        on_disk is None or on_disk.rstrip().splitlines() != spec.document.text.rstrip().splitlines()
-    ):
-        raise InputError(f"Save {place.path} first.")
+    spec = server.specs.get(uri)
+    for each in [spec.parsed, *(parent.parsed for parent in spec.parsed.ancestors())] if spec else ():
+        if each.origin.path and not _is_saved(place.folder / each.origin.path, each.document.text):
+            raise InputError(f"Save {each.origin.path} first.")
     return place
+
+
+def _is_saved(file: Path, text: str) -> bool:
+    if not file.exists():
+        return False
+    return limits.read_text(file, limits.SPEC_BYTES).rstrip().splitlines() == text.rstrip().splitlines()
 
 
 async def _use(server: Server, place: SpecPlace) -> Json:
     if place.name is None:
         raise InputError(f"{place.path} has no name to choose. It is in force when no other spec is.")
     result = await server.call("useSpec", {"name": place.name, "cwd": str(place.folder)})
+    server.refresh_views()
     if result["active"] == place.name:
         server.say(f"Compactions now use '{place.name}'.")
     for warning in result["warnings"]:

@@ -59,6 +59,13 @@ class Server(LanguageServer):
             found = getattr(found, name, None)
         return bool(found)
 
+    def refresh_views(self) -> None:
+        """Lenses and hints show the state of other files, so the editor cannot tell when they are stale."""
+        if self.client_has("workspace.inlay_hint.refresh_support"):
+            self.workspace_inlay_hint_refresh(None)
+        if self.client_has("workspace.code_lens.refresh_support"):
+            self.workspace_code_lens_refresh(None)
+
     def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.window_show_message(types.ShowMessageParams(kind, message))
 

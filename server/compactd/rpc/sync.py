@@ -5,9 +5,9 @@ import functools
 from lsprotocol import types
 
 from compactd.rpc.server import Server
-from compactd.workspace import STATS_FILE
+from compactd.workspace import SINGLE_SPEC_FILE, SPECS_DIR, STATE_DIR, STATS_FILE, WORKFLOW_FILE
 
-_WATCHED = (STATS_FILE,)
+_WATCHED = (STATS_FILE, f"{STATE_DIR}/*.json", f"{SPECS_DIR}/*", SINGLE_SPEC_FILE, WORKFLOW_FILE)
 
 
 def add_sync(server: Server) -> None:
@@ -34,6 +34,7 @@ def add_sync(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def did_save(_: types.DidSaveTextDocumentParams) -> None:
         server.specs.check_again()
+        server.refresh_views()
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:
@@ -42,5 +43,4 @@ def add_sync(server: Server) -> None:
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def files_changed(_: types.DidChangeWatchedFilesParams) -> None:
         server.specs.check_again()
-        if server.client_has("workspace.inlay_hint.refresh_support"):
-            server.workspace_inlay_hint_refresh(None)
+        server.refresh_views()

@@ -54,7 +54,7 @@ class Match(SpecModel):
     """What is searched, as one name or a list: the text of the `user` or the `assistant`, the output of a
     `tool`, or the arguments of a `call`. By default, the first three."""
     tool: str | None = None
-    """Search only this tool, by its name or its kind: read, write, edit, shell, search, todo, other."""
+    """Search only this tool, by its name or its kind, such as `shell`, `read` or `edit`."""
     key: Annotated[
         tuple[str, ...], BeforeValidator(_one_or_more, json_schema_input_type=str | list[str])
     ] = ()
@@ -84,13 +84,16 @@ class Extract(SpecModel):
     """One thing to keep from the conversation."""
 
     description: str
-    """What to extract. A model reads this as its instruction."""
+    """What to extract. A model reads this as its instruction, so only an `llm` extract needs it."""
     persist: WorkspacePath
-    """Where the JSON artifact is written, relative to the workspace."""
+    """Where the JSON artifact is written, relative to the workspace. By default,
+    `.pi/session-state/<name>.json`."""
     format: str
-    """The artifact's shape, such as `Array of { decision: string, files: string[] }`."""
+    """The artifact's shape, such as `Array of { decision: string, files: string[] }`. A model's is
+    `string[]` by default. With a `match`, it says which fields are numbers or booleans."""
     strategy: Literal["mechanical", "llm"]
-    """`mechanical` costs no model call and needs a built-in name or a `match`. `llm` asks a model."""
+    """`mechanical` costs no model call and needs a built-in name or a `match`. `llm` asks a model.
+    By default, `mechanical` wherever that is possible."""
     max_tokens: int | None = Field(default=None, gt=0)
     """A cap on the artifact's size."""
     max_entries: int | None = Field(default=None, gt=0)
@@ -113,7 +116,7 @@ class Source(SpecModel):
     """One section of the summary."""
 
     source: WorkspacePath
-    """An extract's `persist` path, or another file in the workspace."""
+    """An extract, by its name or its `persist` path, or another file in the workspace."""
     label: str = Field(default="", alias="as")
     """The line above the section."""
     wrap: str = ""
@@ -133,13 +136,40 @@ class Reassemble(SpecModel):
     title: str = ""
     """The summary's first line."""
     sources: list[Source] | None = None
-    """The sections, in order. By default, every extract."""
+    """The sections, in order. By default, every extract. With `extends`, only those to change or add."""
 
 
 class Spec(SpecModel):
-    """What compactd keeps when it compacts a conversation."""
+    """A flat, complete spec: what a file says, with all that it inherits and all that is derived."""
 
     extracts: dict[str, Extract] = Field(min_length=1)
-    """The things to keep, by name."""
-    reassemble: Reassemble = Reassemble()
+    reassemble: Reassemble = Field(default_factory=Reassemble)
+
+    @property
+    def sources(self) -> list[Source]:
+        """The summary's sections, in order."""
+        if self.reassemble.sources is not None:
+            return self.reassemble.sources
+        return [
+            Source.model_validate({"source": extract.persist, "as": f"{name}:", "wrap": tag_for(name)})
+            for name, extract in self.extracts.items()
+        ]
+
+
+class SpecFile(SpecModel):
+    """What compactd keeps when it compacts a conversation."""
+
+    # It only describes the file's keys. `Spec` does the validating.
+    model_config = ConfigDict(defer_build=True)
+
+    extends: str | None = None
+    """The spec to start from: a bundled one, or a file in `.pi/compaction`. Write only what differs."""
+    extracts: dict[str, Extract | None] | None = None
+    """The things to keep, by name. An inherited name changes that extract, and `null` removes it."""
+    reassemble: Reassemble | None = None
     """How artifacts become the summary. By default, all extracts in order, with no budget."""
+
+
+def tag_for(name: str) -> str:
+    tag = "".join(character if character.isalnum() or character in "_." else "-" for character in name)
+    return tag if tag[:1].isalpha() else f"_{tag}"

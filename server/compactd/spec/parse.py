@@ -1,66 +1,146 @@
-"""Spec text to a spec and its problems. The compactor, `check` and the editor all come through here."""
+"""Spec text to a flat spec and its problems. The compactor, `check` and the editor all come through here."""
 
+import functools
 import posixpath
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
+from compactd import limits
+from compactd.errors import InputError
+from compactd.spec import inherit
 from compactd.spec.document import Document, read_document
+from compactd.spec.files import available_names, bundled_file, name_of, plain_name, project_files
 from compactd.spec.lines import Lines
 from compactd.spec.model import Spec
+from compactd.spec.parsed import Origin, Parent, ParsedSpec
 from compactd.spec.problem import Location, Problem, guess, shown
 from compactd.spec.rules import rule_problems
-from compactd.spec.shape import PLACES, choices_of, field_at, fields_at, fields_of
-from compactd.workspace import Workspace
+from compactd.spec.sections import inherited_sources
+from compactd.spec.shape import fields_at
+from compactd.spec.shape_problems import shape_problem, unknown_keys
+from compactd.workspace import SPECS_DIR, Workspace
 
-_EXPECTED = {
-    "string_type": "text",
-    "int_type": "a whole number",
-    "bool_type": "true or false",
-    "list_type": "a list, with '- ' before each item",
-    "dict_type": "a mapping",
-    "model_type": "a mapping",
-}
-_NUMBER_AS_TYPED = re.compile(r"(\d{1,9}|\d{1,3}(?:[.,_'\s]\d{3}){1,3})\s?(k)?(?: tokens)?", re.I)
 _MOST_PROBLEMS = 200
+# Without its parent, a spec seems to lack what it would have inherited.
+_ECHOES_OF_NO_PARENT = {"missing-key", "nothing-to-remove", "unknown-extract", "dangling-source"}
 
 
-@dataclass(frozen=True)
-class ParsedSpec:
-    # None when any problem is an error.
-    spec: Spec | None
-    problems: list[Problem]
-    document: Document
+def parse_spec(text: str, workspace: Workspace | None = None, path: str | None = None) -> ParsedSpec:
+    """With a workspace, paths are checked against its files, and `extends` may name one of its specs."""
+    return parse_from(Origin(workspace, path), text)
 
 
-def parse_spec(text: str, workspace: Workspace | None = None) -> ParsedSpec:
-    """With a workspace, paths are also checked against its files."""
+def parse_from(origin: Origin, text: str) -> ParsedSpec:
     document = read_document(text.removeprefix("\ufeff"))
-    found: list[Problem] = []
+    if not document.readable:
+        return ParsedSpec(origin, None, _reported(document, []), document, document)
+    named = _parent(document, origin)
+    parent = named if isinstance(named, Parent) else None
+    merged = inherit.merged(document, parent, origin.is_bundled)
+    effective = replace(document, value=inherit.completed(merged))
+    found = [*unknown_keys(document), *inherit.removal_problems(document, parent)]
     spec = None
-    if document.readable:
-        found += _unknown_keys(document)
-        try:
-            spec = Spec.model_validate(_without_empty_options(document.value, ()))
-        except ValidationError as invalid:
-            found += (_shape_problem(document, error) for error in invalid.errors(include_url=False))
-        found += rule_problems(document, workspace)
-    # An alias repeats its anchor's problems.
-    problems = {(p.span, p.message): p for p in (*document.problems, *_without_echoes(document, found))}
-    gravest = sorted(problems.values(), key=lambda p: (p.severity, p.code != "limit"))[:_MOST_PROBLEMS]
-    failed = any(problem.severity == "error" for problem in gravest)
-    return ParsedSpec(None if failed else spec, sorted(gravest, key=lambda problem: problem.span), document)
+    try:
+        spec = Spec.model_validate(_without_empty_options(effective.value, ()))
+    except ValidationError as invalid:
+        found += (shape_problem(effective, error) for error in invalid.errors(include_url=False))
+    found += rule_problems(effective, origin)
+    if isinstance(named, Problem):
+        found = [named, *(problem for problem in found if not _follows_from_no_parent(problem))]
+    problems = _reported(document, found)
+    if any(problem.severity == "error" for problem in problems):
+        spec = None
+    elif spec and parent:
+        sources = inherited_sources(spec, parent.spec, effective.get("reassemble", "sources") or [])
+        spec = spec.model_copy(update={"reassemble": spec.reassemble.model_copy(update={"sources": sources})})
+    return ParsedSpec(origin, spec, problems, document, effective, merged, parent)
+
+
+@functools.cache
+def parse_bundled(name: str) -> ParsedSpec:
+    """These files alone are read only once. What a bundled spec extends is bundled too."""
+    path = bundled_file(name)
+    assert path, name
+    return parse_from(Origin(is_bundled=True), path.read_text(encoding="utf-8"))
 
 
 def describe(problem: Problem, path: str, text: str) -> str:
     """`file:line:column: message`."""
+    return f"{_place(problem, path, text)}: {problem.severity}: {problem.message} [{problem.code}]"
+
+
+def _place(problem: Problem, path: str, text: str) -> str:
     line = Lines(text.removeprefix("\ufeff")[: problem.span.start]).at(problem.span.start)
-    place = f"{path}:{line.number + 1}:{len(line.text) + 1}"
-    return f"{place}: {problem.severity}: {problem.message} [{problem.code}]"
+    return f"{path}:{line.number + 1}:{len(line.text) + 1}"
+
+
+def _parent(document: Document, origin: Origin) -> Parent | Problem | None:
+    def problem(code: str, message: str, meant: str | None = None) -> Problem:
+        return document.at_value(("extends",), code, message, "error", meant)
+
+    if (given := document.get("extends")) is None:
+        return None
+    if not isinstance(given, str):
+        return problem("wrong-type", "'extends' must be the name of one spec.")
+    if not (name := plain_name(given)):
+        return problem(
+            "unknown-spec",
+            f"{shown(given)} is not a name. Give a bundled spec's, or a file's in {SPECS_DIR}.",
+        )
+    paths = [] if origin.is_bundled else project_files(origin.workspace, name, origin.unsaved)
+    chain = (*origin.children, origin.path)
+    # A file that extends its own name means the bundled spec that it hides.
+    if bundled_file(name) and (not paths or name == name_of(origin.path)):
+        parsed = parse_bundled(name)
+    elif not paths:
+        names = [other for other in available_names(origin.workspace) if other != name_of(origin.path)]
+        meant, hint = guess(name, names)
+        hint = hint or f" There are: {', '.join(map(shown, names[:20]))}."
+        return problem("unknown-spec", f"No spec is called {shown(name)}.{hint}", meant)
+    elif paths[0] in chain:
+        circle = " → ".join(str(name_of(path)) for path in (*chain[chain.index(paths[0]) :], paths[0]))
+        return problem("circular-extends", f"These specs extend each other in a circle: {circle}.")
+    elif len(chain) > limits.SPEC_PARENTS:
+        return problem("limit", f"The spec has more than the limit of {limits.SPEC_PARENTS} parents.")
+    else:
+        try:
+            parsed = _parse_project_file(replace(origin, path=paths[0], children=chain))
+        except InputError as error:
+            return problem("invalid-parent", f"{shown(name)} cannot be read: {error}")
+    if parsed.spec:
+        return Parent(name, parsed, parsed.spec)
+    cause = next(problem for problem in parsed.problems if problem.severity == "error")
+    if cause.location == ("extends",) and cause.code in ("circular-extends", "invalid-parent", "limit"):
+        return problem(cause.code, cause.message)
+    place = _place(cause, parsed.origin.path or name, parsed.document.text)
+    return problem("invalid-parent", f"An inherited spec has an error, at {place}: {cause.message}")
+
+
+def _parse_project_file(origin: Origin) -> ParsedSpec:
+    assert origin.path
+    if origin.path in origin.unsaved:
+        return parse_from(origin, origin.unsaved[origin.path])
+    assert origin.workspace
+    return parse_from(origin, limits.read_text(origin.workspace.path(origin.path), limits.SPEC_BYTES))
+
+
+def _follows_from_no_parent(problem: Problem) -> bool:
+    return problem.code in _ECHOES_OF_NO_PARENT or (problem.code, problem.location) == (
+        "wrong-value",
+        ("extracts",),
+    )
+
+
+def _reported(document: Document, found: list[Problem]) -> list[Problem]:
+    # A warning about what is inherited is the parent's.
+    own = [p for p in found if p.severity == "error" or not p.location or p.location in document.values]
+    # An alias repeats its anchor's problems.
+    problems = {(p.span, p.message): p for p in (*document.problems, *_without_echoes(document, own))}
+    gravest = sorted(problems.values(), key=lambda p: (p.severity, p.code != "limit"))[:_MOST_PROBLEMS]
+    return sorted(gravest, key=lambda problem: problem.span)
 
 
 def _without_empty_options(value: Any, location: Location) -> Any:
@@ -69,66 +149,13 @@ def _without_empty_options(value: Any, location: Location) -> Any:
         return [_without_empty_options(item, (*location, index)) for index, item in enumerate(value)]
     if not isinstance(value, dict):
         return value
-    optional = {key for key, field in fields_at(location).items() if not field.is_required()}
+    fields = fields_at(location) if location else {}
+    optional = {key for key, field in fields.items() if not field.is_required()}
     return {
         key: _without_empty_options(item, (*location, key))
         for key, item in value.items()
         if item is not None or key not in optional
     }
-
-
-def _unknown_keys(document: Document) -> Iterator[Problem]:
-    for location in document.keys:
-        known, key = fields_at(location[:-1]), str(location[-1])
-        if not known or key in known:
-            continue
-        if home := next((place for model, place in PLACES.items() if key in fields_of(model)), None):
-            meant, hint = None, f" It belongs {home}."
-        else:
-            meant, hint = guess(key, (name for name in known if (*location[:-1], name) not in document.keys))
-        message = f"Unknown key {shown(key)} is ignored.{hint}"
-        yield document.at_key(location, "unknown-key", message, "warning", meant)
-
-
-def _shape_problem(document: Document, error: ErrorDetails) -> Problem:
-    location, kind, given = error["loc"], error["type"], error["input"]
-    if not location:
-        return document.at_key((), "wrong-type", "A spec is a mapping with an 'extracts' key.", "error")
-    # Where one word may stand for a list, pydantic speaks of the list's first item.
-    if isinstance(location[-1], int) and not isinstance(document.get(*location[:-1]), list):
-        location = location[:-1]
-    name, meant = location[-1], None
-    if isinstance(name, str):
-        subject = shown(name)
-    else:
-        subject = "A source" if location[-2] == "sources" else f"An item of {shown(str(location[-2]))}"
-    if kind == "missing":
-        problem = document.at_key(location[:-1], "missing-key", f"The key {subject} is missing.", "error")
-        return replace(problem, location=location)
-    if kind == "literal_error":
-        choices = choices_of(field_at(location))
-        meant, hint = guess(given, choices) if isinstance(given, str) else (None, "")
-        message = f"{subject} must be one of {', '.join(choices)}.{hint}"
-        return document.at_value(location, "wrong-value", message, "error", meant)
-    if kind not in _EXPECTED:
-        reason = {"greater_than": "must be above 0", "too_short": "must not be empty"}.get(kind, error["msg"])
-        return document.at_value(location, "wrong-value", f"{subject} {reason}.", "error")
-    hint = ""
-    if kind == "string_type":
-        hint = " It is empty." if given is None else " Put it in quotes."
-    elif kind == "int_type" and (meant := _number_meant(document.value_span(location).of(document.text))):
-        hint = f" Did you mean {meant}?"
-    elif kind == "model_type" and location[:-1] == ("extracts",) and name in fields_at(location):
-        hint = " If it is a key of the extract above, indent it."
-    elif kind == "model_type" and (keys := fields_at(location)):
-        hint = f" Its keys are {', '.join(keys)}."
-    message = f"{subject} must be {_EXPECTED[kind]}.{hint}"
-    return document.at_value(location, "wrong-type", message, "error", meant)
-
-
-def _number_meant(typed: str) -> str | None:
-    found = _NUMBER_AS_TYPED.fullmatch(typed.strip("\"'"))
-    return found and str(int(re.sub(r"\D", "", found[1])) * (1000 if found[2] else 1))
 
 
 def _without_echoes(document: Document, problems: list[Problem]) -> Iterator[Problem]:
@@ -147,11 +174,11 @@ def _without_echoes(document: Document, problems: list[Problem]) -> Iterator[Pro
                 is_echo = at[:-1] in incomplete
             case "wrong-type" | "wrong-value":
                 is_echo = at in incomplete and not document.get(*at)
-            case "unknown-extract" | "critical-over-budget":
+            case "unknown-extract" | "critical-over-budget" | "empty-extract" | "nothing-to-remove":
                 is_echo = at in incomplete
             case "dangling-source" | "unused-extract" if lost_text:
                 path = document.get(*at) if at[-1] == "source" else document.get(*at, "persist")
-                is_echo = posixpath.basename(str(path)) in lost_text
+                is_echo = posixpath.basename(str(path or at[-1])) in lost_text
             case _:
                 is_echo = False
         if not is_echo and problem.span not in half_typed:

@@ -1,24 +1,49 @@
 """Finding the spec in force. Files are read afresh each time."""
 
-import functools
-import re
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from compactd import limits
 from compactd.errors import InputError, Warnings, did_you_mean
-from compactd.resources import bundled
 from compactd.settings import read_json_object
+from compactd.spec.files import (
+    BUILT_IN,
+    SUFFIXES,
+    available_names,
+    bundled_file,
+    bundled_files,
+    plain_name,
+    project_files,
+    spec_files,
+)
 from compactd.spec.model import Spec
-from compactd.spec.parse import describe, parse_spec
+from compactd.spec.parse import describe, parse_bundled, parse_spec
 from compactd.workspace import ACTIVE_FILE, SINGLE_SPEC_FILE, SPECS_DIR, WORKFLOW_FILE, Workspace
 
-BUILT_IN = "summary"
-_NAME = re.compile(r"\w[\w. +@-]{0,100}")
-_SUFFIXES = (".yaml", ".yml")
+__all__ = [
+    "BUILT_IN",
+    "ResolvedSpec",
+    "available_names",
+    "bundled_file",
+    "bundled_files",
+    "bundled_spec",
+    "load_file",
+    "load_named",
+    "resolve",
+    "spec_files",
+]
+
 # These are advice for the author. The compactor reports them only when they come true.
-_EDITOR_ONLY = {"critical-over-budget", "unused-extract", "prose-format"}
+_EDITOR_ONLY = {"critical-over-budget", "unused-extract", "prose-format", "persist-taken"}
+# The `_fingerprint` of each spec that 0.1.0 copied into projects. The bundled ones have moved on.
+_FIRST_COPIES = {
+    "debugging": "0f209198d93c2e64",
+    "default": "671b1900ef5c687e",
+    "implementing": "12eaf330fa580af4",
+    "reviewing": "5a134be3fb5eaed8",
+}
 
 
 @dataclass(frozen=True)
@@ -27,63 +52,46 @@ class ResolvedSpec:
     # Relative to the workspace; None for a bundled spec.
     path: str | None
     spec: Spec
+    # The project's files that it is made from: its own, then those that it extends.
+    files: tuple[str, ...] = ()
+    # The bundled spec that it extends, directly or not.
+    base: str | None = None
 
     @property
     def is_bundled(self) -> bool:
-        """Also true of an unchanged copy."""
-        return self.name in bundled_files() and self.spec == bundled_spec(self.name).spec
+        """Also true of an unchanged copy, and of a spec that extends a bundled one and changes nothing."""
+        name = self.base or self.name
+        if name not in bundled_files():
+            return False
+        return self.spec == bundled_spec(name).spec or _fingerprint(self.spec) == _FIRST_COPIES.get(name)
 
 
-@functools.cache
-def bundled_files() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(bundled("specs").glob("*.yaml"))}
-
-
-def bundled_file(name: str) -> Path | None:
-    """Also finds the specs in `specs/hosts`, which serve one command and are not offered as choices."""
-    return bundled_files().get(name) or {p.stem: p for p in bundled("specs/hosts").glob("*.yaml")}.get(name)
-
-
-@functools.cache
 def bundled_spec(name: str) -> ResolvedSpec:
-    path = bundled_file(name)
-    assert path, name
-    parsed = parse_spec(path.read_text(encoding="utf-8"))
+    parsed = parse_bundled(name)
     assert parsed.spec, parsed.problems
     return ResolvedSpec(name, None, parsed.spec)
 
 
-def spec_files(workspace: Workspace) -> list[str]:
-    """Every spec file in the workspace, as relative paths."""
-    folder = workspace.root / SPECS_DIR
-    named = sorted(f"{SPECS_DIR}/{path.name}" for suffix in _SUFFIXES for path in folder.glob(f"*{suffix}"))
-    return named + [SINGLE_SPEC_FILE] * workspace.has(SINGLE_SPEC_FILE)
-
-
-def available_names(workspace: Workspace) -> list[str]:
-    on_disk = {Path(path).stem for path in spec_files(workspace) if path != SINGLE_SPEC_FILE}
-    return sorted(on_disk | bundled_files().keys())
-
-
 def load_file(workspace: Workspace, path: str, warnings: Warnings) -> ResolvedSpec:
     text = limits.read_text(workspace.path(path), limits.SPEC_BYTES)
-    parsed = parse_spec(text, workspace)
+    parsed = parse_spec(text, workspace, path)
     if parsed.spec is None:
         errors = [problem for problem in parsed.problems if problem.severity == "error"]
         raise InputError("\n".join(describe(problem, path, text) for problem in errors[:10]))
-    for problem in parsed.problems[:20]:
-        if problem.code not in _EDITOR_ONLY:
-            warnings.add(problem.code, describe(problem, path, text))
-    return ResolvedSpec(Path(path).stem, path, parsed.spec)
+    files = {path: parsed} | {parent.path: parent.parsed for parent in parsed.ancestors() if parent.path}
+    for file, each in files.items():
+        for problem in each.problems[:20]:
+            if problem.code not in _EDITOR_ONLY:
+                warnings.add(problem.code, describe(problem, file, each.document.text))
+    base = next((parent.name for parent in parsed.ancestors() if not parent.path), None)
+    return ResolvedSpec(Path(path).stem, path, parsed.spec, tuple(files), base)
 
 
 def load_named(workspace: Workspace, name: str, warnings: Warnings) -> ResolvedSpec:
-    stem = name.removesuffix(".yaml").removesuffix(".yml")
-    if not _NAME.fullmatch(stem):
+    if not (stem := plain_name(name)):
         raise InputError(f"'{name}' is not a spec name: give the name of a file in {SPECS_DIR}")
-    for suffix in _SUFFIXES:
-        if workspace.has(path := f"{SPECS_DIR}/{stem}{suffix}"):
-            return load_file(workspace, path, warnings)
+    if paths := project_files(workspace, stem):
+        return load_file(workspace, paths[0], warnings)
     if bundled_file(stem):
         return bundled_spec(stem)
     names = available_names(workspace)
@@ -92,7 +100,7 @@ def load_named(workspace: Workspace, name: str, warnings: Warnings) -> ResolvedS
 
 def load_requested(workspace: Workspace, name_or_path: str, warnings: Warnings) -> ResolvedSpec:
     """A request, unlike a file in the repository, may also give a spec's path in the workspace."""
-    if name_or_path.endswith(_SUFFIXES) and name_or_path.isprintable() and workspace.has(name_or_path):
+    if name_or_path.endswith(SUFFIXES) and name_or_path.isprintable() and workspace.has(name_or_path):
         path = workspace.path(name_or_path).relative_to(workspace.root)
         return load_file(workspace, path.as_posix(), warnings)
     return load_named(workspace, name_or_path, warnings)
@@ -127,6 +135,12 @@ def resolve(
         except InputError as error:
             warnings.add("invalid-spec", f"Skipped {origin}: {error}")
     return bundled_spec(BUILT_IN)
+
+
+def _fingerprint(spec: Spec) -> str:
+    return hashlib.sha256(spec.model_dump_json(by_alias=True, exclude_defaults=True).encode()).hexdigest()[
+        :16
+    ]
 
 
 def _workflow_name(workspace: Workspace) -> str | None:

@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
 from compactd.errors import InputError, closest
+from compactd.spec.disk_problems import taken_path, twin_file
 from compactd.spec.document import Document
 from compactd.spec.format import FormatError, format_schema
 from compactd.spec.model import MECHANICAL_EXTRACTS
-from compactd.spec.pattern import PatternError, field_names
+from compactd.spec.parsed import Origin
+from compactd.spec.pattern_problems import pattern_problems
 from compactd.spec.problem import Edit, Fix, Location, Problem, Span, guess, shown
 from compactd.spec.scalars import quoted
 from compactd.workspace import Workspace, normalise, path_fault
@@ -17,19 +19,21 @@ _TAG = re.compile(r"[^\W\d][\w.-]*")
 _HEADING = re.compile(r"[ \t]+(#{1,6} [^\r\n]*[^\s])")
 # Comparing every dangling source with every path would take minutes in a huge spec.
 _MOST_COMPARISONS = 2_500
-_MOST_PATTERNS = 50
 
 
-def rule_problems(document: Document, workspace: Workspace | None) -> Iterator[Problem]:
+def rule_problems(document: Document, origin: Origin) -> Iterator[Problem]:
+    """`document` is the effective one, so it has values at places where the file has none."""
+    workspace = origin.workspace
     extracts = [at for at in document.children("extracts") if isinstance(at[-1], str)]
     for extract in extracts:
         yield from _strategy(document, extract)
-    yield from _patterns(document, extracts)
+    yield from pattern_problems(document, extracts)
     persisted, named = persist_paths(document), source_paths(document)
     owners: dict[str, Location] = {}
-    for at, path in persisted.items():
-        yield from _path(document, at, workspace)
-        if (owner := owners.setdefault(path, at[:-1])) != at[:-1]:
+    # Of two extracts with one path, the one that this file says most about is marked.
+    for at in sorted(persisted, key=lambda at: (at[:-1] in document.keys, at in document.keys)):
+        yield from list(_path(document, at, workspace)) or taken_path(document, at, workspace)
+        if (owner := owners.setdefault(persisted[at], at[:-1])) != at[:-1]:
             message = f"{shown(str(owner[-1]))} is written to this path too; one would overwrite the other."
             yield document.at_value(at, "duplicate-persist", message, "error")
     if isinstance(document.get("reassemble", "sources"), list):
@@ -39,6 +43,7 @@ def rule_problems(document: Document, workspace: Workspace | None) -> Iterator[P
         yield from _heading(document, (*source, "as"))
     yield from _heading(document, ("reassemble", "title"))
     yield from _critical_size(document, extracts)
+    yield from twin_file(document, origin)
 
 
 def persist_paths(document: Document) -> dict[Location, str]:
@@ -75,29 +80,6 @@ def _strategy(document: Document, at: Location) -> Iterator[Problem]:
             yield document.at_value((*at, "format"), "prose-format", message, "warning")
 
 
-def _patterns(document: Document, extracts: list[Location]) -> Iterator[Problem]:
-    places = [(*extract, "match", "pattern") for extract in extracts]
-    for count, at in enumerate(at for at in places if isinstance(document.get(*at), str)):
-        if count == _MOST_PATTERNS:
-            message = f"The spec has more than the limit of {_MOST_PATTERNS} patterns."
-            yield document.at_value(at, "limit", message, "error")
-            return
-        try:
-            fields = field_names(document.get(*at))
-        except PatternError as error:
-            yield document.at_value(at, "bad-pattern", f"The pattern cannot be used: {error}.", "error")
-        else:
-            yield from _match_key(document, (*at[:-1], "key"), fields)
-
-
-def _match_key(document: Document, key: Location, fields: list[str]) -> Iterator[Problem]:
-    for at in document.children(*key) or [key]:
-        if isinstance(name := document.get(*at), str) and name not in fields:
-            meant, hint = guess(name, fields)
-            message = f"The pattern has no group called {shown(name)}. Its fields are {', '.join(fields)}."
-            yield document.at_value(at, "wrong-value", message + hint, "error", meant)
-
-
 def _path(document: Document, at: Location, workspace: Workspace | None) -> Iterator[Problem]:
     path = document.get(*at)
     fault = path_fault(path, writing=at[-1] == "persist")
@@ -127,7 +109,8 @@ def _links(
             hint = f" Did you mean {shown(meant)}?" if meant else ""
             message = f"No extract persists {shown(path)}, and no such file exists.{hint}"
             yield document.at_value(at, "dangling-source", message, "warning", meant)
-    for path in unused:
+    # With `extends`, an extract needs no source of its own.
+    for path in unused if document.get("extends") is None else ():
         message = (
             f"No source names {shown(path)}, so {shown(str(owners[path][-1]))} never reaches the summary."
         )

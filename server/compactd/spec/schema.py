@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from compactd.spec.model import Spec
+from compactd.spec.model import SpecFile
 from compactd.text import one_line
 
 _NULL = {"type": "null"}
@@ -16,7 +16,14 @@ class _WithoutTitles(GenerateJsonSchema):
 
 
 def spec_schema() -> dict[str, Any]:
-    schema = Spec.model_json_schema(schema_generator=_WithoutTitles)
+    schema = SpecFile.model_json_schema(schema_generator=_WithoutTitles)
+    # An extract's keys may be derived or inherited, and so may a pattern.
+    for name in ("Extract", "Match"):
+        del schema["$defs"][name]["required"]
+    schema["anyOf"] = [
+        {"required": ["extends"], "properties": {"extends": {"type": "string"}}},
+        {"required": ["extracts"], "properties": {"extracts": {"type": "object", "minProperties": 1}}},
+    ]
     for model in (schema, *schema["$defs"].values()):
         for key, field in model["properties"].items():
             notes = {"description": one_line(field.pop("description"))}

@@ -5,17 +5,19 @@ from typing import get_args
 
 from pydantic.fields import FieldInfo
 
-from compactd.spec.model import Extract, Match, Reassemble, Source, Spec, SpecModel
+from compactd.spec.model import Extract, Match, Reassemble, Source, SpecFile, SpecModel
 from compactd.spec.problem import Location
 
 # Each model, and its place in words.
 PLACES: dict[type[SpecModel], str] = {
-    Spec: "at the top level",
+    SpecFile: "at the top level",
     Extract: "in an extract",
     Match: "under 'match'",
     Reassemble: "under 'reassemble'",
     Source: "in a source",
 }
+# The keys that take one word or a list of words.
+WORD_LISTS = (("match", "role"), ("match", "key"))
 
 
 @functools.cache
@@ -27,7 +29,7 @@ def fields_at(location: Location) -> dict[str, FieldInfo]:
     """The keys that belong in the mapping at `location`. Empty where the author chooses the keys."""
     match location:
         case ():
-            return fields_of(Spec)
+            return fields_of(SpecFile)
         case ("extracts", str()):
             return fields_of(Extract)
         case ("extracts", str(), "match"):
@@ -41,7 +43,7 @@ def fields_at(location: Location) -> dict[str, FieldInfo]:
 
 def field_at(location: Location) -> FieldInfo | None:
     """For an item of a list of words, the list's field."""
-    if location[-3:-1] in (("match", "role"), ("match", "key")):
+    if location[-3:-1] in WORD_LISTS:
         location = location[:-1]
     return fields_at(location[:-1]).get(str(location[-1])) if location else None
 

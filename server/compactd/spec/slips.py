@@ -1,5 +1,6 @@
 """Guesses at the slip behind a syntax error, likeliest first. Each comes with the edits that undo it."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -17,6 +18,10 @@ _PAIR = re.compile(r" *+(?:- ++)?(?P<key>[\w.-]++):(?:[ \t]++|$)(?P<value>.*)")
 _NO_COLON = re.compile(r" *+(?:- ++)?(?P<key>\w[\w.-]*+)(?P<gap>\s*+[:=：;]\s*+|\s*+)(?P<rest>.*)")
 _NO_SPACE_AFTER_DASH = re.compile(r" *+(-)\w")
 _COMMENT = re.compile(r"(?<=\s)#")
+_FLOW_START = re.compile(r" *+(?:- ++)?(?:(?P<key>[\w.-]++):[ \t]++)?\[?[ \t]*+\{")
+_FLOW_KEY = re.compile(r"[{,][ \t]*+(?P<key>\w++):[ \t]++")
+_COMMENT_AFTER_FLOW = re.compile(r"(?<=[}\]])\s++#.*")
+_UNSAFE_IN_FLOW = re.compile(r":(?:\s|$)|[{}\[\]]|^[*&!|>%@`]")
 _LINES_LOOKED_AT = 200
 
 
@@ -29,6 +34,7 @@ def likely_slips(lines: Lines, suspect: Line, stopped: Line) -> Iterator[Problem
             message = "This is a fence from Markdown, and no part of the YAML."
             yield _slip("syntax", message, line.content, "Remove the fence", Edit(line.content, ""))
     yield from _missing_punctuation(suspect)
+    yield from _missing_quotes_in_flow(suspect)
     yield from _missing_quotes(lines, suspect)
     pair = _PAIR.fullmatch(stopped.text)
     if "{" in suspect.text or not (pair and pair["key"] in ALL_KEYS):
@@ -99,10 +105,31 @@ def _missing_quotes(lines: Lines, line: Line, over_lines: bool = False) -> Itera
         yield from _broken_quotes(value, Span(start, start + len(value)))
         return
     value = _COMMENT.split(value, 1)[0].rstrip() if last == line else value
-    span, mended = Span(start, start + len(value)), quoted(one_line(value) if over_lines else value)
+    yield _unquoted(key, one_line(value) if over_lines else value, Span(start, start + len(value)))
+
+
+def _missing_quotes_in_flow(line: Line) -> Iterator[Problem]:
+    """In `{ key: value }`, a value runs to the next known key, less the brackets that it did not open."""
+    if not (opening := _FLOW_START.match(line.text)) or opening["key"] in TEXT_KEYS:
+        return
+    text = _COMMENT_AFTER_FLOW.sub("", line.text)
+    keys = [found for found in _FLOW_KEY.finditer(text, opening.end() - 1) if found["key"] in ALL_KEYS]
+    for key, following in itertools.zip_longest(keys, keys[1:]):
+        value = text[key.end() : following.start() if following else None].rstrip(", \t")
+        unopened = sum(map(value.count, "}]")) - sum(map(value.count, "{["))
+        while unopened > 0 and value.endswith(("}", "]")):
+            value, unopened = value[:-1].rstrip(", \t"), unopened - 1
+        if key["key"] in TEXT_KEYS and value[:1] not in ("", "'", '"') and _UNSAFE_IN_FLOW.search(value):
+            start = line.start + key.end()
+            yield _unquoted(key["key"], value, Span(start, start + len(value)))
+
+
+def _unquoted(key: str, value: str, span: Span) -> Problem:
+    mended = quoted(value)
     example = head(mended, 120)
     if not re.search(r":(?:\s|$)", value):
-        code, message = "syntax", f"A value that starts with {value[:1]!r} needs quotes: {example}"
+        what = f"starts with {value[:1]!r}" if not value[:1].isalnum() else "has brackets"
+        code, message = "syntax", f"A value that {what} needs quotes: {example}"
     elif key == "format":
         code, message = (
             "unquoted-colon",
@@ -113,7 +140,7 @@ def _missing_quotes(lines: Lines, line: Line, over_lines: bool = False) -> Itera
             "unquoted-colon",
             f"YAML reads this ':' as the end of a key. Put the value in quotes: {example}",
         )
-    yield _slip(code, message, span, "Put the value in quotes", Edit(span, mended))
+    return _slip(code, message, span, "Put the value in quotes", Edit(span, mended))
 
 
 def _broken_quotes(value: str, span: Span) -> Iterator[Problem]:

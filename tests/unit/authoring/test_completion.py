@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from compactd.authoring.completion import complete
@@ -9,10 +11,11 @@ from compactd.spec.parse import parse_spec
 from compactd.spec.problem import Edit, edited
 from compactd.spec.shape import ALL_KEYS, choices_of
 from compactd.transcript.model import Kind
-from support.spec_text import BUNDLED, SPEC, at_caret, changed, found
+from support.spec_text import BUNDLED, SHORT, SPEC, at_caret, changed, found
 
 DECISIONS, PLAN = ".pi/session-state/decisions.json", ".pi/session-state/plan.json"
 ONE_SOURCE = SPEC.rpartition("    - ")[0]
+ROLES = ["user", "assistant", "tool", "toolResult", "call"]
 OPTIONAL = ["maxTokens", "maxEntries", "priority", "match", "scope"]
 
 
@@ -22,8 +25,8 @@ def labels(text):
 
 def accept(text, label):
     """As an editor does: later lines get the indentation of the cursor's."""
-    document, offset = at_caret(text)
-    offered = complete(document, offset)
+    parsed, offset = at_caret(text)
+    document, offered = parsed.document, complete(parsed, offset)
     (snippet,) = (each.snippet for each in offered.suggestions if each.label == label)
     margin = "\n" + " " * Lines(document.text).at(offset).indent
     return edited(document.text, [Edit(offered.span, filled_in(snippet).replace("\n", margin))])
@@ -33,8 +36,8 @@ def accept(text, label):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("‸", ["extracts", "reassemble", "new spec"]),
-        ("extracts:\n  a:\n    description: x\nre‸", ["reassemble"]),
+        ("‸", ["extends", "extracts", "reassemble", "new spec"]),
+        ("extracts:\n  a:\n    description: x\nre‸", ["extends", "reassemble"]),
         (changed("mechanical\n", "mechanical\n    ‸\n"), OPTIONAL),
         (changed("    description: The", "    max‸\n    description: The"), OPTIONAL),
         (changed("llm\n", "llm\n    ‸\n"), ["maxTokens", "priority", "scope"]),
@@ -42,6 +45,10 @@ def accept(text, label):
             changed("mechanical\n", "mechanical\n    match:\n      role: user\n      ‸\n"),
             ["pattern", "tool", "key", "repeats"],
         ),
+        (changed("[user, call]", "[user, ‸]", text=SHORT), ROLES),
+        (changed("[user, call]", "\n        - us‸", text=SHORT), ROLES),
+        (changed("key: id", "key: ‸", text=SHORT), ["id"]),
+        (changed("null", "‸", text=SHORT), ["null"]),
         (changed("llm", "‸"), ["mechanical", "llm"]),
         (changed("Decisions made", '"open', "trim-lowest", "tr‸"), ["trim-lowest", "truncate-all", "fill"]),
         (SPEC + "      ‸", ["wrap", "render"]),
@@ -90,7 +97,7 @@ def test_an_extract_snippet_makes_a_spec_with_no_problem(label, step):
     text = accept(f"extracts:\n{step}‸\n", label)
 
     assert found(text) == []
-    assert f"\n{step * 2}strategy: " in text
+    assert text.endswith(": {}\n") or re.search(rf"\n{step * 2}\w", text)
 
 
 @pytest.mark.parametrize("typed", ["‸", "-‸", "- ‸", "- so‸"])
@@ -121,4 +128,7 @@ def test_every_key_of_the_bundled_specs_is_offered_while_it_is_typed():
 def test_every_value_has_its_docs():
     choices = {key: choices_of(field) for key, field in ALL_KEYS.items() if choices_of(field)}
 
-    assert {key: list(docs) for key, docs in VALUES.items()} == choices | {"tool": list(Kind)}
+    assert {key: list(docs) for key, docs in VALUES.items()} == choices | {
+        "tool": list(Kind),
+        "repeats": ["true", "false"],
+    }

@@ -1,19 +1,29 @@
+import re
+from collections import Counter
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from compactd.authoring.fixes import fixes_for
 from compactd.spec.parse import parse_spec
 from compactd.spec.problem import edited
-from support.spec_text import SPEC, changed, found
+from support.spec_text import SHORT, SPEC, changed, edited_specs, found, matching
 
 PLAN = ".pi/session-state/plan.json"
 CRITICAL = "llm\n    priority: critical\n"
 CAPPED = f"{CRITICAL}    maxTokens: 1500\n"
+CHILD = "extends: summary\nextracts:\n"
 FILL = "Use 'overflow: fill', which can shrink critical extracts"
+
+
+def with_key(line):
+    return changed("llm\n", f"llm\n    {line}\n")
 
 
 def fixed(text):
     parsed = parse_spec(text)
-    fixes = [fix for problem in parsed.problems for fix in fixes_for(parsed.document, problem)]
+    fixes = [fix for problem in parsed.problems for fix in fixes_for(parsed, problem)]
     return {fix.title: edited(text, fix.edits) for fix in fixes}
 
 
@@ -28,11 +38,38 @@ CASES = [
     (changed(f"source: {PLAN}", "source: plans.json"), f"Change to '{PLAN}'", SPEC),
     (changed(PLAN, "../plan.json"), f"Change to '{PLAN}'", SPEC),
     (changed(PLAN, ".pi/session-state/decisions.json"), f"Change to '{PLAN}'", SPEC),
-    (changed("llm\n", "llm\n    extra:\n    - 1\n    - 2\n"), "Remove 'extra'", SPEC),
-    (changed("llm\n", "llm\n    format: |\n      string\n"), "Remove 'format'", SPEC),
-    (changed("llm\n", "llm\n    maxEntries: 5 # why\n"), "Remove 'maxEntries'", SPEC),
-    (SPEC + "    - source: gone.json\n      as: Gone\n", "Remove this source", SPEC),
-    (changed("    strategy: mechanical\n", ""), "Add 'strategy'", SPEC),
+    (changed("  sources:", "  source:"), "Change to 'sources'", SPEC),
+    (changed("extracts:", "extract:"), "Change to 'extracts'", SPEC),
+    (SPEC.replace(PLAN, "../plan.json"), f"Change to '{PLAN}'", SPEC),
+    (with_key("zzz: 1"), "Comment out 'zzz'", with_key("# zzz: 1")),
+    (with_key("format: |\n      any"), "Comment out 'format'", with_key("# format: |\n    #   any")),
+    (with_key("maxEntries: 5 # why"), "Comment out 'maxEntries'", with_key("# maxEntries: 5 # why")),
+    (
+        SPEC + "    - source: gone.json\n      as: Gone\n",
+        "Comment out this source",
+        SPEC + "    # - source: gone.json\n    #   as: Gone\n",
+    ),
+    (
+        "extracts:\n  todo-list:\n",
+        "Add a 'description', for a model",
+        "extracts:\n  todo-list:\n    description: Todo list\n",
+    ),
+    ("# mine\n", "Start from the built-in spec", "extends: summary\n# mine\n"),
+    ("extends: sumary\n", "Change to 'summary'", "extends: summary\n"),
+    (f"{CHILD}  user-messages:\n", "Keep the extract", f"{CHILD}  user-messages: {{}}\n"),
+    (f"{CHILD}  user-mesages: null\n", "Change to 'user-messages'", f"{CHILD}  user-messages: null\n"),
+    (
+        "extends: summary\nbudget: 900\n",
+        "Move 'budget' under 'reassemble'",
+        "extends: summary\nreassemble:\n  budget: 900\n",
+    ),
+    (
+        f"{CHILD}  ids:\n    role: user\n    match:\n      pattern: a\n",
+        "Move 'role' under 'match'",
+        f"{CHILD}  ids:\n    match:\n      pattern: a\n      role: user\n",
+    ),
+    (matching("*.py"), "Write it as a regular expression", matching(r"'\S*\.py\b'")),
+    (matching(r'"\bword\b"'), "Keep the backslashes", matching(r"'\bword\b'")),
     (changed("llm", "mechanical"), "Have a model write it", SPEC),
     (
         changed("mechanical", "llm\n    maxEntries: 5"),
@@ -57,16 +94,22 @@ def test_a_fix_leaves_no_problem_and_changes_nothing_else(text, title, expected,
     assert found(after) == []
 
 
-def test_one_fix_adds_every_missing_key():
-    (after,) = fixed("extracts:\n  open questions:\n    priority: low").values()
+@pytest.mark.parametrize(
+    ("text", "titles"),
+    [
+        (changed("  sources:", "  source:"), ["Change to 'sources'"]),
+        (changed("extracts:", "extract:"), ["Change to 'extracts'"]),
+        (changed("extracts:", "things:"), []),
+        (SPEC + "extracts:\n  replies: {}\n", []),
+        (matching("*.py"), ["Write it as a regular expression"]),
+    ],
+)
+def test_no_fix_gives_up_a_block_or_only_half_mends_a_value(text, titles):
+    assert list(fixed(text)) == titles
 
-    assert (
-        parse_spec(after).spec.extracts["open questions"].persist == ".pi/session-state/open-questions.json"
-    )
 
-
-def test_removing_an_items_first_key_keeps_the_item():
-    after = fixed(changed("- source", "- zzz: 1\n      source"))["Remove 'zzz'"]
+def test_commenting_out_an_items_first_key_keeps_the_item():
+    after = fixed(changed("- source", "- zzz: 1\n      source"))["Comment out 'zzz'"]
 
     assert parse_spec(after).spec == parse_spec(SPEC).spec
 
@@ -76,3 +119,63 @@ def test_removing_an_items_first_key_keeps_the_item():
 )
 def test_whole_lines_are_never_added_or_removed_in_flow_style(text):
     assert fixed(text) == {}
+
+
+@st.composite
+def specs_with_one_slip(draw):
+    """A sound spec with one key or value mistyped, as people do."""
+    text = draw(st.sampled_from([SPEC, SHORT]))
+    document, random = parse_spec(text).document, draw(st.randoms(use_true_random=True))
+    scalars = [span for at, span in document.values.items() if not document.children(*at)]
+    start, end = random.choice([*document.keys.values(), *scalars])
+    word = text[start:end]
+    slips = [
+        word[:-1],
+        word[1:],
+        f"{word}s",
+        word.upper(),
+        word.strip("'\""),
+        f"{word}: x",
+        "zzz",
+        "*.py",
+        "",
+    ]
+    return text[:start] + random.choice(slips) + text[end:]
+
+
+def errors(parsed):
+    return Counter(problem.code for problem in parsed.problems if problem.severity == "error")
+
+
+def outcomes(text):
+    """For each fix: the spec before and after, once it is seen to lose nothing."""
+    before = parse_spec(text)
+    text = before.document.text
+    for problem in before.problems:
+        for fix in fixes_for(before, problem):
+            after = edited(text, fix.edits)
+            wrong = problem.span.of(text)
+            gone = Counter(re.findall(r"[^\W_]", text)) - Counter(re.findall(r"[^\W_]", after))
+            # Only the marked text may go, or the one word that the fix exists to change.
+            if fix.title.startswith(("Have a model", "Make the", "Use 'overflow")):
+                assert gone.total() <= len("truncate-all"), fix.title
+            else:
+                assert set(gone) <= set(wrong), fix.title
+                assert gone.total() <= len(wrong) * len(fix.edits), fix.title
+            assert not gone or "\n" not in wrong, fix.title
+            yield problem, before, parse_spec(after)
+
+
+@settings(max_examples=400)
+@given(specs_with_one_slip())
+def test_after_one_slip_every_fix_keeps_the_work_and_gives_a_valid_spec(text):
+    for _, _, after in outcomes(text):
+        assert after.spec, after.document.text
+
+
+@settings(max_examples=200)
+@given(edited_specs())
+def test_in_any_text_a_fix_keeps_the_work_and_brings_no_error(edit):
+    for problem, before, after in outcomes(edit[0]):
+        assert errors(after) <= errors(before)
+        assert errors(after) < errors(before) or problem.severity == "warning"

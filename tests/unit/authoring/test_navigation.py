@@ -17,7 +17,7 @@ PLAN = ".pi/session-state/plan.json"
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (changed("strategy", "stra‸tegy"), "**strategy** (mechanical | llm, required)"),
+        (changed("strategy", "stra‸tegy"), "**strategy** (mechanical | llm, optional)"),
         (changed("overflow", "‸overflow"), "default trim-lowest"),
         (changed("trim-lowest", "trim‸-lowest"), "Drops whole artifacts"),
         (changed("  plan:", "  pl‸an:"), "The latest todo list"),
@@ -41,8 +41,9 @@ def test_hover_is_silent_on_a_comment():
 
 
 def renamed(text, new_name):
-    document, offset = at_caret(text)
-    return edited(document.text, navigation.rename(document, navigation.link_at(document, offset), new_name))
+    parsed, offset = at_caret(text)
+    edits = navigation.rename(parsed, navigation.link_at(parsed, offset), new_name)
+    return edited(parsed.document.text, edits)
 
 
 def test_rename_changes_every_spelling_of_the_path():
@@ -76,7 +77,7 @@ def test_rename_refuses_a_path_that_would_break_the_spec(new_name, cause):
 
 
 def test_the_outline_has_extracts_and_sources_even_half_typed():
-    extracts, reassemble = navigation.symbols(parse_spec(SPEC + "    - ").document)
+    extracts, reassemble = navigation.symbols(parse_spec(SPEC + "    - "))
 
     assert [(each.name, each.detail) for each in extracts.children] == [
         ("decisions", "llm"),
@@ -98,7 +99,7 @@ def test_the_outline_has_extracts_and_sources_even_half_typed():
 def test_a_hint_gives_the_last_size_and_the_trend(sizes, label):
     lines = [{"artifacts": {"any": {"path": PLAN, "tokens": size}}} for size in sizes]
     strangers = [{"artifacts": {"plan": {"path": "other.json", "tokens": 7}, "bad": 1}}, {"artifacts": []}]
-    (hint,) = size_hints(parse_spec(SPEC).document, histories(lines + strangers))
+    (hint,) = size_hints(parse_spec(SPEC), histories(lines + strangers))
 
     assert hint.label == label
     assert SPEC[: hint.offset].endswith("  plan:")

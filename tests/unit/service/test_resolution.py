@@ -1,7 +1,8 @@
 import pytest
 
 from compactd.errors import InputError
-from compactd.spec.resolve import bundled_files
+from compactd.spec.parse import parse_spec
+from compactd.spec.resolve import bundled_files, bundled_spec
 from support import pi
 from support.direct import codes
 from support.specs import mechanical, write, write_spec
@@ -63,9 +64,8 @@ def test_use_spec_copies_a_bundled_spec_and_never_overwrites(service, workspace)
     result = service.call("useSpec", name="debugging")
 
     assert (result["active"], result["available"]) == ("debugging", sorted(bundled_files()))
-    assert (workspace / ".pi/compaction/debugging.yaml").read_bytes() == bundled_files()[
-        "debugging"
-    ].read_bytes()
+    copy = (workspace / ".pi/compaction/debugging.yaml").read_text(encoding="utf-8")
+    assert parse_spec(copy).spec == bundled_spec("debugging").spec
     assert own.read_bytes() == before
 
 

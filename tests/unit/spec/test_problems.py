@@ -2,7 +2,9 @@ import pytest
 
 from compactd.spec.parse import parse_spec
 from compactd.workspace import Workspace
-from support.spec_text import BUNDLED, SPEC, changed, found
+from support import pi
+from support.spec_text import BUNDLED, SPEC, changed, found, matching
+from support.specs import write
 
 DECISIONS, PLAN = ".pi/session-state/decisions.json", ".pi/session-state/plan.json"
 WITHOUT_SOURCES = SPEC.partition("  sources:")[0]
@@ -19,10 +21,19 @@ CASES = [
         "mean 'maxTokens'",
     ),
     (SPEC + "budget: 5\n", "unknown-key", "budget", "warning", "belongs under 'reassemble'"),
-    (changed("    format: any\n", ""), "missing-key", "plan", "error", "'format' is missing"),
+    (
+        changed("    description: Decisions made\n", ""),
+        "missing-key",
+        "decisions",
+        "error",
+        "a 'description'",
+    ),
+    ("extracts: {plans: {}}", "missing-key", "plans", "error", "Did you mean 'plan'?"),
+    (changed("  sources:", "  source:"), "unknown-key", "source", "warning", "Did you mean 'sources'?"),
     (SPEC + "    - as: x\n", "missing-key", "as", "error", "'source' is missing"),
     ("reassemble: {}", "missing-key", "reassemble", "error", "'extracts' is missing"),
-    ("", "wrong-type", "", "error", "a mapping with an 'extracts' key"),
+    ("# soon\n", "wrong-type", "", "error", "empty. To begin, write 'extends: summary'"),
+    ("- a", "wrong-type", "- a", "error", "a mapping with an 'extracts' key"),
     ("extracts: {}", "wrong-value", "{}", "error", "must not be empty"),
     ("extracts: [plan]", "wrong-type", "[plan]", "error", "must be a mapping"),
     (WITHOUT_SOURCES + "  sources: x\n", "wrong-type", "x", "error", "must be a list"),
@@ -30,7 +41,7 @@ CASES = [
     (SPEC + "    - \n", "wrong-type", "-", "error", "A source must be a mapping"),
     (SPEC + "? [a]\n: b\n", "wrong-type", "[a]", "error", "A key must be text"),
     (changed("format: any", "format: { a: string }"), "wrong-type", "{ a: string }", "error", "in quotes"),
-    (changed("format: any", "format:"), "wrong-type", "format", "error", "must be text"),
+    (SPEC + "    - source:\n", "wrong-type", "source", "error", "must be text"),
     (changed("1000", "true"), "wrong-type", "true", "error", "a whole number"),
     (changed("1000", "1e300"), "wrong-type", "1e300", "error", "a whole number"),
     (changed("1000", "0"), "wrong-value", "0", "error", "above 0"),
@@ -55,6 +66,9 @@ CASES = [
         "error",
         "missing )",
     ),
+    (matching("'*.py'"), "bad-pattern", "'*.py'", "error", r"not a file glob. Write '\S*\.py\b'"),
+    (matching("'+1'"), "bad-pattern", "'+1'", "error", "repeat what stands before them"),
+    (matching(r'"\bword\b"'), "backspace", r'"\bword\b"', "warning", r"Write '\bword\b'"),
     (changed("llm\n", "llm\n    maxEntries: 5\n"), "mechanical-only", "maxEntries", "warning", "no effect"),
     (changed('"Array of { decision: string }"', "Prose"), "prose-format", "Prose", "warning", "no schema"),
     (changed('"Plan:"', "## Plan"), "commented-out", "## Plan", "warning", "reads this as a comment"),
@@ -76,7 +90,7 @@ def test_each_problem_has_its_code_range_and_cause(text, code, underlined, sever
 
 
 def test_the_bundled_specs_have_no_problems():
-    assert [found(text) for text in BUNDLED] == [[]] * 5
+    assert [found(text) for text in BUNDLED] == [[]] * len(BUNDLED)
 
 
 def test_fill_can_shrink_critical_extracts_so_they_need_no_cap():
@@ -119,3 +133,43 @@ def test_the_authors_text_in_a_message_is_short_and_visible():
 
     assert problem.message.isprintable()
     assert len(problem.message) < 200
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("src", "is a folder"),
+        ("package.json", "compactd did not write"),
+        ("NOTES.md", "compactd did not write"),
+        ("NOTES.md/plan.json", "a file in place of one of its folders"),
+    ],
+)
+def test_a_persist_path_that_is_taken_is_marked_at_once(workspace, path, words):
+    for file, content in {"src/a.py": "", "package.json": '{"name": "a"}\n', "NOTES.md": "notes"}.items():
+        write(workspace, file, content)
+
+    (problem,) = parse_spec(changed(PLAN, path, text=WITHOUT_SOURCES), Workspace.at(workspace)).problems
+
+    assert (problem.code, problem.severity) == ("persist-taken", "warning")
+    assert words in problem.message
+
+
+def test_a_file_that_a_compaction_wrote_is_not_taken_for_someone_elses(service, workspace):
+    text = "extracts:\n  user-messages:\n    persist: notes/said.json\n"
+    write(workspace, ".pi/compaction/default.yaml", text)
+
+    service.compact([pi.user("Grüße\u2028 <b> 😀")])
+
+    assert (workspace / "notes/said.json").exists()
+    assert found(text, Workspace.at(workspace)) == []
+
+
+@pytest.mark.parametrize("name", ["mine.yaml", "mine.yml"])
+def test_two_files_of_one_name_are_both_marked(workspace, name):
+    for suffix in ("yaml", "yml"):
+        write(workspace, f".pi/compaction/mine.{suffix}", SPEC)
+
+    (problem,) = parse_spec(SPEC, Workspace.at(workspace), f".pi/compaction/{name}").problems
+
+    assert problem.code == "duplicate-name"
+    assert "'mine.yml' is never used" in problem.message

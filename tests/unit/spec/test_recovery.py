@@ -4,6 +4,7 @@ from compactd.spec.parse import parse_spec
 from compactd.spec.problem import edited
 from support.spec_text import SPEC, changed, found
 
+PLAN = ".pi/session-state/plan.json"
 SHAPE = '"Array of { decision: string }"'
 LONG_SHAPE = "Array of {\n      description: string,\n      files: string[]\n    }"
 
@@ -15,6 +16,11 @@ SLIPS = [
     (SHAPE, "{ a: string[] }", "unquoted-colon", "{ a: string[] }"),
     (SHAPE, LONG_SHAPE, "unquoted-colon", LONG_SHAPE),
     ("Decisions made", "one\n      two 😀: three", "unquoted-colon", "one\n      two 😀: three"),
+    *(
+        (f'source: {PLAN}\n      as: "Plan:"', f"{{ source: {PLAN}, {keys} }}", "unquoted-colon", "Py files:")
+        for keys in ("as: Py files:", "as: Py files:, wrap: a", "as: Py files: , render: json")
+    ),
+    ("mechanical\n", "mechanical\n    match: {pattern: [A-Z]+-\\d{2}} # ids\n", "syntax", "[A-Z]+-\\d{2}"),
     ('"Task state:"', '"Task state:', "unclosed-quote", '"Task state:'),
     ('"Plan:"', '"Plan:', "unclosed-quote", '"Plan:'),
     (SHAPE, SHAPE[:-1], "unclosed-quote", SHAPE[:-1]),
@@ -105,9 +111,9 @@ def test_an_unreadable_line_costs_only_itself(old, new):
 
 
 def test_a_key_missing_elsewhere_is_still_reported_beside_an_unreadable_line():
-    text = changed("    strategy: llm", "    ][", "    format: any\n", "")
+    text = changed("    strategy: llm", "    ][", "- source: .pi/session-state/plan.json\n      ", "- ")
 
-    assert found(text) == [("syntax", "]["), ("missing-key", "plan")]
+    assert found(text) == [("syntax", "]["), ("unused-extract", "plan"), ("missing-key", "as")]
 
 
 def test_a_merge_conflict_is_named():

@@ -7,7 +7,7 @@ from compactd.spec.document import read_document
 from compactd.spec.parse import parse_spec
 from compactd.spec.schema import spec_schema
 from support.needs import REPOSITORY
-from support.spec_text import BUNDLED, changed
+from support.spec_text import BUNDLED, SHORT, changed
 
 
 def test_the_published_schema_has_not_drifted():
@@ -26,9 +26,13 @@ def test_the_published_schema_has_not_drifted():
         changed("llm", "model"),
         changed("1000", "0"),
         changed("    format: any\n", ""),
+        SHORT,
+        "extends: summary",
+        "extends: [summary]",
+        "reassemble: {}",
         "extracts: {}",
     ],
-    ids=range(len(BUNDLED) + 6),
+    ids=range(len(BUNDLED) + 10),
 )
 def test_the_schema_and_the_parser_agree_on_shapes(text):
     is_valid = jsonschema.Draft202012Validator(spec_schema()).is_valid(read_document(text).value)
