@@ -14,6 +14,35 @@ local function save_and_run(command, context)
   vim.lsp.get_client_by_id(context.client_id):request('workspace/executeCommand', params, nil, context.bufnr)
 end
 
+--- Asks the server for them again, too.
+local function show_lenses(buffer)
+  if vim.lsp.codelens.enable then
+    vim.lsp.codelens.enable(false, { bufnr = buffer })
+    vim.lsp.codelens.enable(true, { bufnr = buffer })
+  else
+    vim.lsp.codelens.refresh({ bufnr = buffer })
+  end
+end
+
+--- Neovim 0.12's own handler does nothing in a buffer that has been edited.
+local function refresh_lenses(_, _, context)
+  for buffer in pairs(vim.lsp.get_client_by_id(context.client_id).attached_buffers) do
+    show_lenses(buffer)
+  end
+  return vim.NIL
+end
+
+--- On Linux, Neovim does not watch files for servers. Coming back to a spec is when they may have changed.
+local function refresh_on_return(client, buffer)
+  vim.api.nvim_create_autocmd({ 'BufEnter', 'FocusGained', 'ShellCmdPost' }, {
+    group = vim.api.nvim_create_augroup('compactd.' .. buffer, {}),
+    buffer = buffer,
+    callback = function()
+      client:notify('workspace/didChangeWatchedFiles', { changes = {} })
+    end,
+  })
+end
+
 return {
   cmd = { 'compactd', 'serve' },
   filetypes = { 'yaml' },
@@ -24,13 +53,15 @@ return {
       attach(root == '' and '/' or root)
     end
   end,
-  commands = { ['compactd.useSpec'] = save_and_run, ['compactd.preview'] = save_and_run },
-  on_attach = function(_, buffer)
+  commands = {
+    ['compactd.useSpec'] = save_and_run,
+    ['compactd.preview'] = save_and_run,
+    ['compactd.showSpecInForce'] = save_and_run,
+  },
+  handlers = { ['workspace/codeLens/refresh'] = refresh_lenses },
+  on_attach = function(client, buffer)
+    refresh_on_return(client, buffer)
     vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
-    if vim.lsp.codelens.enable then
-      vim.lsp.codelens.enable(true, { bufnr = buffer })
-    else
-      vim.lsp.codelens.refresh({ bufnr = buffer })
-    end
+    show_lenses(buffer)
   end,
 }

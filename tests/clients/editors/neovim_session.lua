@@ -31,6 +31,14 @@ local function text()
   return table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, true), '\n')
 end
 
+local function until_lens(title)
+  until_true('the lens ' .. title, function()
+    return vim.iter(vim.lsp.codelens.get({ bufnr = 0 })):any(function(found)
+      return found.lens.command.title:find(title, 1, true) ~= nil
+    end)
+  end)
+end
+
 local function run_lens(title)
   vim.ui.select = function(items, options, choose)
     for _, item in ipairs(items) do
@@ -39,9 +47,7 @@ local function run_lens(title)
       end
     end
   end
-  until_true('lenses', function()
-    return #vim.lsp.codelens.get({ bufnr = 0 }) == 2
-  end)
+  until_lens(title)
   vim.fn.cursor(1, 1)
   vim.lsp.codelens.run()
 end
@@ -102,9 +108,12 @@ until_true('a warning for the new extract', function()
 end)
 
 run_lens('Use this spec')
-until_true('the choice of spec', function()
-  return vim.uv.fs_stat(vim.fs.dirname(spec) .. '/active') ~= nil
-end)
+until_lens('In force')
+local active = vim.fs.dirname(spec) .. '/active'
+seen.chosen = vim.fn.readfile(active)
+vim.fn.writefile({ 'debugging' }, active)
+vim.cmd.doautocmd('FocusGained')
+until_lens("the bundled 'debugging'")
 run_lens('Preview')
 until_true('the report', function()
   return vim.bo.filetype == 'markdown'
