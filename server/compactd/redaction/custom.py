@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from compactd.errors import Warnings
+from compactd.redaction.page import Span
 
 if TYPE_CHECKING:
     import regex
@@ -28,7 +29,7 @@ class CustomPatterns:
         self._warnings = warnings
         self._seconds_left = _SPARE_SECONDS
 
-    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+    def spans(self, text: str) -> Iterator[Span]:
         earned = _SECONDS_PER_TEXT + len(text) * _SECONDS_PER_CHAR
         self._seconds_left = min(max(self._seconds_left, 0), _SPARE_SECONDS) + earned
         for name, pattern in self.patterns.items():
