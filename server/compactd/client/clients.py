@@ -5,6 +5,7 @@ import inspect
 import os
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
@@ -44,7 +45,7 @@ def _blocking(
     method: Callable[Concatenate["AsyncClient", _P], Coroutine[Any, Any, _T]],
 ) -> Callable[Concatenate["Client", _P], _T]:
     def blocking(self: "Client", /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
-        return self._run(method(self._client, *args, **kwargs))
+        return self._run(lambda client: method(client, *args, **kwargs))
 
     blocking.__doc__ = method.__doc__
     return blocking
@@ -159,9 +160,15 @@ class Client:
     request = _blocking(AsyncClient.request)
     session_event = _blocking(AsyncClient.session_event)
 
+    def start(self, call: Callable[[AsyncClient], Coroutine[Any, Any, _T]]) -> Future[_T]:
+        """Begin a call without waiting for it. Cancelling the future cancels the request."""
+        if self._loop.is_closed() or threading.current_thread() is self._thread:
+            raise RuntimeError("The client is closed, or was called from its own on_notification")
+        return asyncio.run_coroutine_threadsafe(call(self._client), self._loop)
+
     def close(self) -> None:
         if not self._loop.is_closed():
-            self._run(self._client.close())
+            self._run(AsyncClient.close)
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._thread.join()
             self._loop.close()
@@ -172,11 +179,8 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _run(self, call: Coroutine[Any, Any, _T]) -> _T:
-        if self._loop.is_closed() or threading.current_thread() is self._thread:
-            call.close()
-            raise RuntimeError("The client is closed, or was called from its own on_notification")
-        future = asyncio.run_coroutine_threadsafe(call, self._loop)
+    def _run(self, call: Callable[[AsyncClient], Coroutine[Any, Any, _T]]) -> _T:
+        future = self.start(call)
         try:
             return future.result()
         finally:

@@ -11,17 +11,7 @@ from langchain_core.tools import ToolException, tool
 from langgraph.checkpoint.memory import InMemorySaver
 
 from compactd.client.langchain import CompactdMiddleware
-from support.pi import log
-
-NOTE = {
-    "goal": "A goal that the model wrote",
-    "constraints_and_preferences": [],
-    "progress": {"done": [], "in_progress": [], "blocked": []},
-    "key_decisions": [],
-    "next_steps": [],
-    "critical_context": [],
-}
-RULE = "Never touch the billing code"
+from support.agents import BROKEN, NOTE, PDF, RULE, WORK, file_text, is_for_notes
 
 
 class Scripted(BaseChatModel):
@@ -39,7 +29,7 @@ class Scripted(BaseChatModel):
     def _generate(self, messages, *_, **__):
         last, reply = messages[-1], AIMessage("Agreed.")
         name, _, arguments = last.text.partition(" ")
-        if "constraints_and_preferences" in "".join(message.text for message in messages):
+        if is_for_notes("".join(message.text for message in messages)):
             return ChatResult(generations=[ChatGeneration(message=AIMessage(json.dumps({"summary": NOTE})))])
         if isinstance(last, ToolMessage):
             reply = AIMessage(last.text if last.name == "recall" else "Done.")
@@ -53,7 +43,7 @@ class Scripted(BaseChatModel):
 @tool
 def read_file(path: str) -> str:
     """Read a file."""
-    return f"checksum_of_{path} = 4711\n{log(path, 400)}"
+    return file_text(path)
 
 
 @tool
@@ -65,8 +55,6 @@ def write_file(path: str) -> str:
 
 
 write_file.handle_tool_error = True
-WORK = [RULE, 'read_file {"path": "alpha"}', 'write_file {"path": "beta"}', 'write_file {"path": "locked"}']
-WORK += ['read_file {"path": "gamma"}', "Carry on", "And on", "And further"]
 
 
 @pytest.fixture
@@ -131,7 +119,22 @@ def test_the_summarising_call_is_not_streamed_to_the_user(build):
     assert not any(NOTE["goal"] in message.text for message in streamed if isinstance(message, AIMessage))
 
 
-def test_without_a_server_the_history_is_left_whole(build, caplog):
-    _, agent = build(InMemorySaver(), command=["no-such-program"])
-    assert len(tell(agent, ["Hello"] * 5)) == 10
-    assert "Cannot start no-such-program" in caplog.text
+def test_attachments_of_every_kind_are_summarised_by_name(build):
+    model, agent = build(InMemorySaver())
+    attached = [
+        {"type": "file", "url": PDF, "mime_type": "application/pdf"},
+        {"type": "video", "base64": "AAAA", "mime_type": "video/mp4"},
+        {"type": "image", "file_id": "file-4711"},
+        {"image": {"format": "png", "source": {"bytes": b"\x89PNG\xff"}}},
+        {"type": "made-up"},
+    ]
+    tell(agent, [[{"type": "text", "text": RULE}, *attached], *WORK[1:]])
+    summary = model.prompts[-1][0].text
+    assert all(fact in summary for fact in (RULE, PDF, "video/mp4", "file-4711"))
+
+
+@pytest.mark.parametrize("options, cause", BROKEN)
+def test_when_compactd_fails_the_history_is_left_whole_and_the_user_told_once(build, caplog, options, cause):
+    _, agent = build(InMemorySaver(), **options)
+    assert len(tell(agent, ["Hello"] * 7)) == 14
+    assert caplog.text.count(cause) == 1
