@@ -8,7 +8,7 @@ from pathlib import Path
 from compactd.api.methods import TO_CLIENT, TO_SERVER
 from compactd.api.params import Options
 from compactd.spec.schema import spec_schema
-from support import pi
+from support import pi, protocol_types
 from support.direct import Direct
 from support.models import says
 from support.needs import REPOSITORY
@@ -20,8 +20,7 @@ SIDES = {"Client to server": TO_SERVER, "Server to client": TO_CLIENT}
 VOLATILE = {"timestamp": 1_750_000_000_000, "bytes": 73_728}
 
 
-def generated():
-    """The text of each generated file, by its path in the folder."""
+def all_schemas():
     schemas = {"initializationOptions": schema_of(Options, "validation")}
     for methods in SIDES.values():
         for name, method in methods.items():
@@ -33,6 +32,12 @@ def generated():
             ):
                 if model:
                     schemas[f"{name.replace('/', '-')}.{part}"] = schema_of(model, mode)
+    return schemas
+
+
+def generated():
+    """The text of each generated file, by its path in the folder."""
+    schemas = all_schemas()
     files = {f"schemas/{name}.json": schema for name, schema in schemas.items()}
     files |= {f"examples/{name.replace('/', '-')}.json": exchange for name, exchange in examples().items()}
     texts = {path: json.dumps(value, indent=2) + "\n" for path, value in files.items()}
@@ -152,3 +157,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as os.environ["HOME"]:
         for path, text in generated().items():
             write(FOLDER, path, text)
+    protocol_types.FILE.write_text(protocol_types.typescript(all_schemas()), encoding="utf-8")

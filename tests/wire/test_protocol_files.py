@@ -3,7 +3,8 @@ import json
 import jsonschema
 import pytest
 
-from support.protocol_files import FOLDER, generated
+from support import protocol_types
+from support.protocol_files import FOLDER, all_schemas, generated
 
 
 def test_the_protocol_folder_has_not_drifted():
@@ -13,6 +14,12 @@ def test_the_protocol_folder_has_not_drifted():
     assert {name: path.read_text(encoding="utf-8") for name, path in on_disk.items()} == generated(), (
         "run `make protocol`"
     )
+
+
+def test_the_typescript_types_have_not_drifted():
+    on_disk = protocol_types.FILE.read_text(encoding="utf-8")
+
+    assert on_disk == protocol_types.typescript(all_schemas()), "run `make protocol`"
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("examples/*.json")), ids=lambda path: path.stem)

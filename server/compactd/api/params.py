@@ -27,6 +27,42 @@ class HostModel(Input):
     """The longest reply that it can give."""
     id: Text | None = None
     """A name for it, passed back in `host/complete`."""
+    sees_conversation: bool = False
+    """The client can put a request after the conversation, which the provider has cached. See `followUp`."""
+
+
+class Usage(Input):
+    input_tokens: Count = 0
+    """Tokens that the model read."""
+    output_tokens: Count = 0
+    """Tokens that the model wrote."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _also_short_names(cls, value: Any) -> Any:
+        if isinstance(value, dict) and "input" in value:
+            return {"inputTokens": value["input"], "outputTokens": value.get("output") or 0}
+        return value
+
+
+class Completion(Input):
+    """The client's answer to `host/complete`."""
+
+    text: Text = ""
+    """The reply, without thinking."""
+    stop_reason: Text = "stop"
+    """`stop`, `length` or `error`."""
+    error_message: Text = ""
+    """The provider's message, when `stopReason` is `error`."""
+    usage: Usage | None = None
+    """What the call cost."""
+
+
+class ModelReply(Completion):
+    """The client's answer to a `modelRequest`."""
+
+    id: Text
+    """The `id` of the request."""
 
 
 class DirectModel(Input):
@@ -100,6 +136,9 @@ class ConversationParams(LineageParams):
     """The model that answers `host/complete` for this request."""
     deadline_ms: Count = 180_000
     """How long model calls may take in all."""
+    live_entry_ids: list[Text] | None = Field(default=None, min_length=1)
+    """The ids of the messages that the context holds, for a file that its host is still writing. The last is
+    waited for, and what follows it is ignored. A cut falls at one of them."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -119,6 +158,18 @@ class CompactParams(ConversationParams):
     """Ask no model."""
     reuse_preview: bool = False
     """Cut where this session's last `preview` did, if the tail stays short, so that no model is asked."""
+    force: bool = False
+    """Compact however little it gains, with a shorter tail if need be. For a host that cannot be told no."""
+    count_in_stats: bool = True
+    """False adds no line to the stats, for a request that is made only to archive its messages."""
+    model_replies: list[ModelReply] | None = None
+    """Lends `hostModel` without `host/complete`: empty at first, then the answer to each `modelRequest`."""
+
+    @model_validator(mode="after")
+    def _names_lent_model(self) -> Self:
+        if self.model_replies is not None and self.host_model is None:
+            raise ValueError("'modelReplies' needs 'hostModel'")
+        return self
 
 
 class CacheParams(ConversationParams):
@@ -202,30 +253,3 @@ class SessionEventParams(Params):
     """All but `start` clear the one-shot override."""
     session_id: Text | None = None
     """The session that is now current."""
-
-
-class Usage(Input):
-    input_tokens: Count = 0
-    """Tokens that the model read."""
-    output_tokens: Count = 0
-    """Tokens that the model wrote."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _also_short_names(cls, value: Any) -> Any:
-        if isinstance(value, dict) and "input" in value:
-            return {"inputTokens": value["input"], "outputTokens": value.get("output") or 0}
-        return value
-
-
-class Completion(Input):
-    """The client's answer to `host/complete`."""
-
-    text: Text = ""
-    """The reply, without thinking."""
-    stop_reason: Text = "stop"
-    """`stop`, `length` or `error`."""
-    error_message: Text = ""
-    """The provider's message, when `stopReason` is `error`."""
-    usage: Usage | None = None
-    """What the call cost."""

@@ -70,6 +70,27 @@ class Files(Wire):
     """Files that were modified."""
 
 
+class CompletionRequest(Wire):
+    system: Text
+    """The system prompt."""
+    prompt: Text
+    """The one user message."""
+    max_tokens: int
+    """The most that the reply may take."""
+    reply_schema: dict[str, Any] = Field(alias="schema")
+    """The JSON Schema of the reply. The prompt describes it too, so a host may ignore it."""
+    model: Text | None = omitted_if_none()
+    """The `id` of the `hostModel`."""
+    follow_up: bool = Field(default=False, exclude_if=lambda value: not value)
+    """Send `prompt` after the conversation, under its own system prompt. Only with `seesConversation`.
+    After an error, the server asks again with the transcript in the prompt."""
+
+
+class ModelRequest(CompletionRequest):
+    id: str
+    """Goes into the reply."""
+
+
 class CompactResult(Result):
     summary: Text
     """The text that replaces the messages before `firstKeptIndex`. Empty for `noop`."""
@@ -95,6 +116,9 @@ class CompactResult(Result):
     """The files of the whole lineage."""
     usage: Cost = Field(default_factory=Cost)
     """The model calls of this request."""
+    model_request: ModelRequest | None = omitted_if_none()
+    """With `modelReplies`: ask the model this, add its reply to them and send the request again. Until then
+    the result is `noop`, and nothing is written."""
 
 
 class UseSpecResult(Result):
@@ -228,19 +252,6 @@ class RollbackResult(Result):
 class ReassembleResult(Result):
     text: Text
     """Artifacts that the context lacks. Empty when it lacks nothing."""
-
-
-class CompletionRequest(Wire):
-    system: Text
-    """The system prompt."""
-    prompt: Text
-    """The one user message."""
-    max_tokens: int
-    """The most that the reply may take."""
-    reply_schema: dict[str, Any] = Field(alias="schema")
-    """The JSON Schema of the reply. The prompt describes it too, so a host may ignore it."""
-    model: Text | None = omitted_if_none()
-    """The `id` of the `hostModel`."""
 
 
 class WillCompact(Wire):

@@ -56,7 +56,7 @@ def commit(
     if not is_old_request:
         artifacts = chain(own, _shared(scope, spec, fitted))
         write_artifacts(scope.archive.database, artifacts, scope.warnings, can_lock=not outcome.fault)
-    if outcome.is_new:
+    if outcome.is_new and params.count_in_stats:
         stats.append_line(
             scope.workspace, _stats_line(prepared, notes, fitted, result, checkpoint), scope.warnings
         )

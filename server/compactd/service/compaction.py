@@ -20,6 +20,7 @@ from compactd.service.notes import refine, stored_notes
 from compactd.service.preparation import Prepared, prepare
 from compactd.service.scope import Scope, uninterrupted
 from compactd.store.archive import Conflict
+from compactd.summarize.backends.lent import ReplyWanted
 
 # Each conflict means that another process has committed, so only a very busy session needs many.
 _ATTEMPTS = 30
@@ -88,7 +89,10 @@ async def _run(
     elif not params.skip_llm and not params.focus and prepared.cut:
         memory.previewed_to = prepared.conversation.records[prepared.cut - 1].identity
     if model := choose_model(scope, params) if notes.tasks and not params.skip_llm else None:
-        notes = await refine(scope, prepared, notes, model, max(0, round(deadline - time.monotonic(), 1)))
+        try:
+            notes = await refine(scope, prepared, notes, model, max(0, round(deadline - time.monotonic(), 1)))
+        except ReplyWanted as wanted:
+            return results.asking(prepared, wanted.request)
         fitted = await asyncio.to_thread(fit, scope, prepared, notes)
 
     if reason := _too_small_a_saving(scope, prepared, fitted):
@@ -105,6 +109,6 @@ async def _run(
 def _too_small_a_saving(scope: Scope, prepared: Prepared, fitted: Fitted) -> str:
     saved = prepared.before - prepared.tail_tokens - fitted.tokens
     host_chose_cut = keep_tokens(scope, prepared.params) == 0
-    if host_chose_cut or saved >= LEAST_SAVING * prepared.before:
+    if host_chose_cut or prepared.params.force or saved >= LEAST_SAVING * prepared.before:
         return ""
     return f"A summary would save {max(saved, 0):,} of {prepared.before:,} tokens, under {LEAST_SAVING:.0%}"

@@ -8,6 +8,7 @@ from compactd.api.params import ConversationParams, LineageParams
 from compactd.assemble.sizing import calibrated_meter, history_tokens
 from compactd.assemble.tokens import Meter
 from compactd.errors import StoreError
+from compactd.service.live_file import up_to_last_live, wait_for_entry
 from compactd.service.scope import Scope
 from compactd.store import pruned
 from compactd.store.archive import Branch
@@ -52,9 +53,14 @@ class Conversation:
 def read_conversation(scope: Scope, params: ConversationParams) -> Conversation:
     loader = scope.process.loader
     if params.transcript_path is not None:
-        transcript = loader.file(scope.workspace.root / params.transcript_path, params.format, scope.warnings)
+        path = scope.workspace.root / params.transcript_path
+        if params.live_entry_ids:
+            wait_for_entry(path, params.live_entry_ids[-1])
+        transcript = loader.file(path, params.format, scope.warnings)
     else:
         transcript = loader.messages(params.messages or [], params.format, scope.warnings)
+    if params.live_entry_ids:
+        transcript = up_to_last_live(transcript, params.live_entry_ids)
     session_id = params.session_id or (transcript.session_id and well_formed(transcript.session_id))
     branch, previous = find_branch(scope, session_id, params), (params.previous_summary or "").strip()
     records = transcript.records if branch.fault else _with_originals(scope, transcript.records)

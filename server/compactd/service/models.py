@@ -1,10 +1,11 @@
 """Which model a request may ask."""
 
-from compactd.api.params import ConversationParams
+from compactd.api.params import CompactParams, ConversationParams
 from compactd.errors import InputError
 from compactd.service.scope import Scope
 from compactd.summarize.backends import direct_model
 from compactd.summarize.backends.host import HostedModel
+from compactd.summarize.backends.lent import LentModel
 from compactd.summarize.model import Model
 from compactd.summarize.providers import named_model
 
@@ -12,6 +13,8 @@ from compactd.summarize.providers import named_model
 def choose_model(scope: Scope, params: ConversationParams) -> Model | None:
     """The most specific choice wins. No failure ever leads to another provider."""
     options, host = scope.process.options, scope.process.host
+    if isinstance(params, CompactParams) and params.host_model and params.model_replies is not None:
+        return LentModel(params.host_model, params.model_replies)
     if params.host_model and host:
         return HostedModel(params.host_model, host.ask)
     if options.model:

@@ -21,7 +21,7 @@ from compactd.summarize.grounding import Grounds
 from compactd.summarize.model import Model, Usage
 from compactd.summarize.prompt import Task
 from compactd.text import Json, head, plural, strings
-from compactd.transcript.model import SummaryMessage
+from compactd.transcript.model import SummaryMessage, UserMessage
 from compactd.transcript.refs import Cited
 
 _REMOVALS_NAMED = 5
@@ -84,7 +84,7 @@ async def refine(scope: Scope, prepared: Prepared, notes: Notes, model: Model, s
     if not notes.behind:
         return replace(notes, strategy="single")
     asker = Asker(model, seconds)
-    job = await asyncio.to_thread(_job, scope, prepared, notes)
+    job = await asyncio.to_thread(_job, scope, prepared, notes, model)
 
     def report(chunk: int, chunks: int) -> None:
         scope.report(f"Asking the model, part {chunk} of {chunks}", 10 + 85 * (chunk - 1) // chunks)
@@ -113,7 +113,7 @@ def _earlier(prepared: Prepared) -> Json:
     return next(iter(prepared.facts.data(EARLIER_SUMMARY)), {"text": "", "ref": ""})
 
 
-def _job(scope: Scope, prepared: Prepared, notes: Notes) -> Job:
+def _job(scope: Scope, prepared: Prepared, notes: Notes, model: Model) -> Job:
     current, conversation, extracts = notes.current, prepared.conversation, prepared.resolved.spec.extracts
     # An extract that failed, was skipped or is new to the session catches up from the archive.
     start = min(current[task.name].records_read if task.name in current else 0 for task in notes.tasks)
@@ -141,7 +141,15 @@ def _job(scope: Scope, prepared: Prepared, notes: Notes) -> Job:
         prepared.focus,
         settings.max_summarizer_chunks,
         settings.reserve_tokens,
+        may_follow_up=model.sees_conversation and _is_in_context(prepared, start),
     )
+
+
+def _is_in_context(prepared: Prepared, start: int) -> bool:
+    """Whether the context shows the records from the `start`th on. A host may archive the tail it keeps."""
+    lineage = prepared.placement.lineage
+    archived_tail = lineage[-2].kept if len(lineage) > 1 else 0
+    return start >= sum(checkpoint.length for checkpoint in lineage) - archived_tail
 
 
 def _is_news(prepared: Prepared, summarised: int) -> bool:
@@ -174,6 +182,11 @@ def _grounded(scope: Scope, prepared: Prepared, job: Job, values: dict[str, Json
     summaries = [message.text for message in messages[:1] if isinstance(message, SummaryMessage)]
     said = [*prepared.facts.user_texts, prepared.focus, *summaries, *strings(job.previous)]
     shown = [prepared.facts.data("file-awareness"), [task.description for task in job.tasks]]
+    if job.may_follow_up:
+        # The model has seen the tail, and the summary that the context starts with, too.
+        tail = [message for record in prepared.tail for message in record.messages]
+        messages += [*tail, *(SummaryMessage(last.summary) for last in prepared.placement.lineage[-2:])]
+        said += [message.text for message in tail if isinstance(message, UserMessage)]
     grounds = Grounds(messages, said, shown)
     grounded = {name: grounds.grounded(value) for name, value in values.items()}
     if grounds.removed:

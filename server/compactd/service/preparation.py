@@ -1,6 +1,6 @@
 """The first stage of a compaction: all that needs no model and writes nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compactd.api.params import CompactParams
 from compactd.extract.facts import Facts
@@ -8,16 +8,13 @@ from compactd.lifecycle.decision import LEAST_SAVING
 from compactd.redaction import redact
 from compactd.service.artifacts import matches_of
 from compactd.service.conversation import Conversation, keep_tokens, read_conversation
+from compactd.service.cutting import choose_cut
 from compactd.service.lineage_facts import facts_of
 from compactd.service.placement import Placement, next_segment, place, summary_tokens
 from compactd.service.scope import Scope
 from compactd.spec.resolve import ResolvedSpec, resolve
 from compactd.store.model import Segment, segment_id
-from compactd.transcript.cut import cut_points
 from compactd.transcript.model import Record
-
-# A preview's cut is reused while it leaves no more than this share of the window beyond the usual tail.
-_REUSE_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -52,14 +49,17 @@ class Prepared:
 def prepare(scope: Scope, params: CompactParams) -> Prepared:
     resolved = resolve(scope.workspace, params.spec, scope.one_shot, scope.warnings)
     conversation, keep = read_conversation(scope, params), keep_tokens(scope, params)
-    cut = _choose_cut(scope, params, conversation, keep)
+    cut = choose_cut(scope, params, conversation, keep)
     placement = place(conversation, cut, redo=True)
+    if params.live_entry_ids:
+        # A message that is archived, as by a handoff, is in the context all the same.
+        placement = replace(placement, first_live=conversation.host_first_kept)
     tail = conversation.size(conversation.records[cut:])
     leaving = summary_tokens(conversation, placement) + conversation.size(
         conversation.records[placement.first_live : cut]
     )
     before = leaving + tail
-    if keep and (cut <= placement.first_live or leaving < LEAST_SAVING * before):
+    if keep and not params.force and (cut <= placement.first_live or leaving < LEAST_SAVING * before):
         reason = (
             f"Nothing to gain: of {before:,} tokens, the newest {tail:,} stay as they are "
             f"(keepRecentTokens is {keep:,})"
@@ -68,15 +68,3 @@ def prepare(scope: Scope, params: CompactParams) -> Prepared:
     segment = next_segment(scope, conversation, placement, cut)
     facts = facts_of(scope, placement.lineage, matches_of(resolved.spec), segment)
     return Prepared(params, resolved, conversation, placement, cut, before, tail, "", segment, facts)
-
-
-def _choose_cut(scope: Scope, params: CompactParams, conversation: Conversation, keep: int) -> int:
-    cut, records = conversation.cut(keep), conversation.records
-    previewed = scope.memory(conversation.session_id).previewed_to
-    if not (keep and params.reuse_preview and previewed) or params.focus:
-        return cut
-    slack = _REUSE_SHARE * params.context_window if params.context_window else keep
-    for point in cut_points(records):
-        if conversation.host_first_kept < point < cut and records[point - 1].identity == previewed:
-            return point if conversation.size(records[point:cut]) <= slack else cut
-    return cut

@@ -22,6 +22,12 @@ def declined(prepared: Prepared, reason: str, usage: Usage | None = None) -> Com
     return result
 
 
+def asking(prepared: Prepared, request: results.ModelRequest) -> CompactResult:
+    result = declined(prepared, "Waiting for the reply to 'modelRequest'")
+    result.model_request = request
+    return result
+
+
 def summarised(prepared: Prepared, notes: Notes, fitted: Fitted, *, with_data: bool) -> CompactResult:
     assembly, meter = fitted.assembly, prepared.conversation.meter
     after = fitted.tokens + prepared.tail_tokens

@@ -17,6 +17,7 @@ from compactd.summarize.asking import Asker
 from compactd.summarize.chunks import Chunker
 from compactd.summarize.model import Fault, ModelError, Request
 from compactd.summarize.prompt import Task, build_request, token_limits
+from compactd.summarize.reply import Checked
 from compactd.summarize.window import METER, Window
 from compactd.text import Json, head_and_tail, to_json
 from compactd.transcript.refs import Cited
@@ -34,6 +35,8 @@ class Job:
     focus: str
     most_requests: int
     reserve: int
+    # The model can be asked on top of a context that shows all of the messages.
+    may_follow_up: bool = False
 
 
 class Progress(NamedTuple):
@@ -91,8 +94,11 @@ class _Fold:
         self._most_room = self._window.input
         self._chunker: Chunker | None = None
         self._done = 0
+        self._may_follow_up = job.may_follow_up
 
     async def step(self, progress: Progress) -> Progress:
+        if self._may_follow_up and (whole := await self._follow_up(progress)):
+            return self._advanced(progress, whole, len(self._job.messages))
         for halvings_left in reversed(range(_MOST_HALVINGS + 1)):
             request, end, following, size = await asyncio.to_thread(self._next_request, progress)
             self._report(progress.chunks + 1, progress.chunks + 1 + following)
@@ -103,6 +109,21 @@ class _Fold:
                 if error.fault is not Fault.OVERFLOW or not halvings_left or size // 2 < _SMALLEST_EXCERPT:
                     raise
                 self._most_room, self._chunker = size // 2, None
+        return self._advanced(progress, checked, end)
+
+    async def _follow_up(self, progress: Progress) -> Checked | None:
+        """It is tried once. It fails if the context is full, or if the model goes back to its tools."""
+        self._may_follow_up = False
+        self._report(progress.chunks + 1, progress.chunks + 1)
+        try:
+            checked = await self._asker.ask(
+                self._request(self._bounded(progress.state), None), progress.state
+            )
+        except ModelError:
+            return None
+        return checked if checked.values else None
+
+    def _advanced(self, progress: Progress, checked: Checked, end: int) -> Progress:
         self._done += 1
         self.failures |= checked.faults
         self.tasks = tuple(task for task in self.tasks if task.name in checked.values)
@@ -126,7 +147,7 @@ class _Fold:
         )
         return self._request(state, chunk.text), chunk.end, chunk.following, count(chunk.text)
 
-    def _request(self, state: dict[str, Json], excerpt: str) -> Request:
+    def _request(self, state: dict[str, Json], excerpt: str | None) -> Request:
         return build_request(self.tasks, state, excerpt, self._focus, self._window.output)
 
     def _bounded(self, state: dict[str, Json]) -> dict[str, Json]:

@@ -24,6 +24,8 @@ class Request(NamedTuple):
     prompt: str
     max_tokens: int
     schema: Schema
+    # It goes after the conversation itself, and so holds no transcript.
+    follow_up: bool = False
 
 
 class Reply(NamedTuple):
@@ -43,6 +45,7 @@ class Model(Protocol):
     name: str
     context_window: int
     max_output_tokens: int | None
+    sees_conversation: bool
 
     async def complete(self, request: Request) -> Reply: ...
 

@@ -56,12 +56,15 @@ def token_limits(tasks: Sequence[Task], output: int) -> dict[str, int]:
 
 
 def build_request(
-    tasks: Sequence[Task], state: Mapping[str, Json], excerpt: str, focus: str, output: int
+    tasks: Sequence[Task], state: Mapping[str, Json], excerpt: str | None, focus: str, output: int
 ) -> Request:
+    """With no excerpt it is a follow-up, for a model that has the conversation before it."""
+    follow_up = excerpt is None
     limits = token_limits(tasks, output)
     previous = {task.name: state[task.name] for task in tasks if task.name in state}
     wishes = f"The user asks that the notes dwell on this:\n<focus>{without_tags(focus, TAGS)}</focus>\n"
-    prompt = Template(prompt_text("request")).substitute(
+    prompt = Template(prompt_text("follow_up" if follow_up else "request")).substitute(
+        system=prompt_text("system"),
         excerpt=excerpt,
         previous=f"<previous-notes>\n{json_without_tags(previous, TAGS)}\n</previous-notes>\n"
         if previous
@@ -70,7 +73,7 @@ def build_request(
         extracts="\n\n".join(_described(task, limits[task.name]) for task in tasks),
     )
     schema = object_schema({task.name: task.schema for task in tasks})
-    return Request(prompt_text("system"), prompt, output, schema)
+    return Request("" if follow_up else prompt_text("system"), prompt, output, schema, follow_up)
 
 
 def _described(task: Task, limit: int) -> str:

@@ -38,6 +38,7 @@ class HttpModel(ABC):
         self.name = f"{self.base_url} {config.id}"
         self.context_window = config.context_window
         self.max_output_tokens = config.max_output_tokens
+        self.sees_conversation = False
         self._key_variable = config.api_key_env or provider.key_variable or provider.key_variables[0]
         self._key = os.environ.get(self._key_variable, "").strip()
         self._needs_key = self.base_url == provider.base_url

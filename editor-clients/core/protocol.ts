@@ -1,0 +1,620 @@
+// Generated from protocol/schemas by `make protocol`.
+
+export interface Params {
+  compact: CompactParams;
+  preview: CompactParams;
+  plan: PlanParams;
+  prune: PruneParams;
+  recall: RecallParams;
+  rollback: RollbackParams;
+  reassemble: LineageParams;
+  useSpec: UseSpecParams;
+  stats: StatsParams;
+  cleanOrphans: CleanOrphansParams;
+  sessionEvent: SessionEventParams;
+}
+
+export interface Results {
+  compact: CompactResult;
+  preview: CompactResult;
+  plan: PlanResult;
+  prune: PruneResult;
+  recall: RecallResult;
+  rollback: RollbackResult;
+  reassemble: ReassembleResult;
+  useSpec: UseSpecResult;
+  stats: StatsResult;
+  cleanOrphans: CleanOrphansResult;
+}
+
+export interface Allocation {
+  /** The context window. */
+  window: number;
+  /** The system prompt, and whatever else the provider counts that the history does not explain. */
+  system: number;
+  /** The tool definitions. */
+  tools: number;
+  /** The messages, with their summary. */
+  history: number;
+  /** Room that is kept for the reply. */
+  output: number;
+  /** What is left. */
+  free: number;
+}
+
+export interface CleanOrphansParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** Remove what is found. */
+  confirm?: boolean;
+}
+
+export interface CleanOrphansResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** Artifacts that no spec names, and `<database>#<session>` for archives whose transcript is gone. */
+  orphans: Array<string>;
+  /** Those of them that were removed. */
+  removed: Array<string>;
+}
+
+export interface CompactParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** The conversation. By default, the transcript's own id; with neither, the request stands alone. */
+  sessionId?: string | null;
+  /** A checkpoint of any session. Absent: this session's latest. Null: none. */
+  parent?: string | null;
+  /** The host's own messages: the whole history, or only what is new since the parent. */
+  messages?: Array<unknown> | null;
+  /** The host's transcript file, instead of `messages`. */
+  transcriptPath?: string | null;
+  /** The file that `messages` came from. Once it is gone, `cleanOrphans` frees the session's archive. */
+  sourcePath?: string | null;
+  /** `pi`, `claude-code`, `codex`, `opencode`, `openai` or `anthropic`. By default, recognised. */
+  format?: string | null;
+  /** The summary that the context starts with. Another compactor's is carried forward. */
+  previousSummary?: string | null;
+  /** How much of the end stays as it is. 0 means that the host has chosen the cut. */
+  keepRecentTokens?: number | null;
+  /** The window of the conversation's model. No summary takes more than a quarter of it. */
+  contextWindow?: number | null;
+  /** The model that answers `host/complete` for this request. */
+  hostModel?: HostModel | null;
+  /** How long model calls may take in all. */
+  deadlineMs?: number;
+  /** The ids of the messages that the context holds, for a file that its host is still writing. The last is waited for, and what follows it is ignored. A cut falls at one of them. */
+  liveEntryIds?: Array<string> | null;
+  /** A spec's name, or its path in the workspace. */
+  spec?: string | null;
+  /** What the user wants the summary to dwell on. */
+  focus?: string | null;
+  /** Overrides the spec's budget. */
+  budget?: number | null;
+  /** Ask no model. */
+  skipLlm?: boolean;
+  /** Cut where this session's last `preview` did, if the tail stays short, so that no model is asked. */
+  reusePreview?: boolean;
+  /** Compact however little it gains, with a shorter tail if need be. For a host that cannot be told no. */
+  force?: boolean;
+  /** False adds no line to the stats, for a request that is made only to archive its messages. */
+  countInStats?: boolean;
+  /** Lends `hostModel` without `host/complete`: empty at first, then the answer to each `modelRequest`. */
+  modelReplies?: Array<ModelReply> | null;
+}
+
+export interface CompactResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** The text that replaces the messages before `firstKeptIndex`. Empty for `noop`. */
+  summary: string;
+  /** The first message that stays: an index into `messages`, or into the file's active branch. */
+  firstKeptIndex: number;
+  /** The host's id for that message, where it has one. */
+  firstKeptEntryId?: string | null;
+  /** The stored checkpoint. Null if none was stored. */
+  checkpoint: string | null;
+  /** The session to name in `recall` and `rollback`. */
+  sessionId: string | null;
+  /** `mechanical`: no model was asked. `single`, `fold`: one call, or several. `fallback`: it failed. */
+  strategy: "mechanical" | "single" | "fold" | "fallback" | "noop";
+  /** Why the result is `noop` or `fallback`. */
+  reason?: string | null;
+  /** The spec that was used. */
+  spec: SpecName;
+  /** Sizes, with the safety margin. */
+  tokens: Tokens;
+  /** What became of each extract. */
+  extracts: Array<ExtractReport>;
+  /** The files of the whole lineage. */
+  files: Files;
+  /** The model calls of this request. */
+  usage: Cost;
+  /** With `modelReplies`: ask the model this, add its reply to them and send the request again. Until then the result is `noop`, and nothing is written. */
+  modelRequest?: ModelRequest | null;
+}
+
+export interface Completion {
+  /** The reply, without thinking. */
+  text?: string;
+  /** `stop`, `length` or `error`. */
+  stopReason?: string;
+  /** The provider's message, when `stopReason` is `error`. */
+  errorMessage?: string;
+  /** What the call cost. */
+  usage?: Usage | null;
+}
+
+export interface CompletionRequest {
+  /** The system prompt. */
+  system: string;
+  /** The one user message. */
+  prompt: string;
+  /** The most that the reply may take. */
+  maxTokens: number;
+  /** The JSON Schema of the reply. The prompt describes it too, so a host may ignore it. */
+  schema: Record<string, unknown>;
+  /** The `id` of the `hostModel`. */
+  model?: string | null;
+  /** Send `prompt` after the conversation, under its own system prompt. Only with `seesConversation`. After an error, the server asks again with the transcript in the prompt. */
+  followUp?: boolean;
+}
+
+export interface Cost {
+  /** Tokens that the model read. */
+  inputTokens: number;
+  /** Tokens that the model wrote. */
+  outputTokens: number;
+  /** How many calls were made. */
+  requests: number;
+}
+
+export interface DidCompact {
+  /** The conversation. */
+  sessionId: string;
+  /** The stored checkpoint. */
+  checkpoint: string | null;
+  /** As in the result of `compact`. */
+  strategy: "mechanical" | "single" | "fold" | "fallback" | "noop";
+  /** The spec that was used. */
+  spec: SpecName;
+  /** As in the result of `compact`. */
+  tokens: Tokens;
+}
+
+export interface DirectModel {
+  /** The protocol that the endpoint speaks. */
+  api: "openai" | "anthropic" | "gemini";
+  /** The provider's name for the model. */
+  id: string;
+  /** The model's window, in tokens. */
+  contextWindow: number;
+  /** The endpoint. By default, the provider's own. */
+  baseUrl?: string | null;
+  /** The environment variable that holds the key. By default, the provider's usual one. */
+  apiKeyEnv?: string | null;
+  /** The longest reply that it can give. */
+  maxOutputTokens?: number | null;
+}
+
+export interface Edit {
+  /** The message to change, counted as `firstKeptIndex` is. */
+  index: number;
+  /** The host's id for it. */
+  entryId?: string | null;
+  /** The call whose result is replaced, for messages that hold several results. */
+  callId: string;
+  /** The result's new text. Nothing else in the message changes. */
+  text: string;
+  /** Gives the original through `recall`. */
+  ref: string;
+}
+
+export interface ExtractReport {
+  /** The extract's name. */
+  name: string;
+  /** What it takes in the summary. */
+  tokens: number;
+  /** `kept`, `shrunk` or `dropped` by the budget; `empty`; `unused` by any source; `skipped` with no model; `stale` when it shows an earlier value; `failed` when it has none. */
+  status: "kept" | "shrunk" | "dropped" | "empty" | "unused" | "skipped" | "stale" | "failed";
+  /** How it is made. */
+  strategy: "mechanical" | "llm";
+  /** The artifact. In `preview` only. */
+  data?: unknown;
+}
+
+export interface Files {
+  /** Files that were read and not modified. */
+  read: Array<string>;
+  /** Files that were modified. */
+  modified: Array<string>;
+}
+
+export interface Hit {
+  /** The message's ref. */
+  ref: string;
+  /** `user`, `assistant`, `tool`, `summary`, `injected` or `system`. */
+  role: string;
+  /** The matching lines, whole, with their neighbours; or one page of a `ref`. */
+  text: string;
+  /** For tool output, the call that gave it. */
+  source?: string | null;
+}
+
+export interface HostModel {
+  /** The model's window, in tokens. */
+  contextWindow: number;
+  /** The longest reply that it can give. */
+  maxOutputTokens?: number | null;
+  /** A name for it, passed back in `host/complete`. */
+  id?: string | null;
+  /** The client can put a request after the conversation, which the provider has cached. See `followUp`. */
+  seesConversation?: boolean;
+}
+
+export interface LineageParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** The conversation. By default, the transcript's own id; with neither, the request stands alone. */
+  sessionId?: string | null;
+  /** A checkpoint of any session. Absent: this session's latest. Null: none. */
+  parent?: string | null;
+}
+
+export interface ModelReply {
+  /** The reply, without thinking. */
+  text?: string;
+  /** `stop`, `length` or `error`. */
+  stopReason?: string;
+  /** The provider's message, when `stopReason` is `error`. */
+  errorMessage?: string;
+  /** What the call cost. */
+  usage?: Usage | null;
+  /** The `id` of the request. */
+  id: string;
+}
+
+export interface ModelRequest {
+  /** The system prompt. */
+  system: string;
+  /** The one user message. */
+  prompt: string;
+  /** The most that the reply may take. */
+  maxTokens: number;
+  /** The JSON Schema of the reply. The prompt describes it too, so a host may ignore it. */
+  schema: Record<string, unknown>;
+  /** The `id` of the `hostModel`. */
+  model?: string | null;
+  /** Send `prompt` after the conversation, under its own system prompt. Only with `seesConversation`. After an error, the server asks again with the transcript in the prompt. */
+  followUp?: boolean;
+  /** Goes into the reply. */
+  id: string;
+}
+
+export interface Notice {
+  /** A stable name for the kind of fault. */
+  code: string;
+  /** What happened, for the user. */
+  message: string;
+}
+
+export interface Options {
+  /** The client answers `host/complete`. */
+  hostModel?: HostModel | null;
+  /** Call a model directly. */
+  model?: DirectModel | null;
+  /** Settings that override those in files. */
+  settings?: Record<string, unknown>;
+  /** False keeps `.pi/settings.json` unread, for a project that the client does not trust. */
+  projectSettings?: boolean;
+  /** How the agent reaches `recall`, in words that follow "use" in each summary's last line. */
+  recallHint?: string | null;
+}
+
+export interface PlanParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** The conversation. By default, the transcript's own id; with neither, the request stands alone. */
+  sessionId?: string | null;
+  /** A checkpoint of any session. Absent: this session's latest. Null: none. */
+  parent?: string | null;
+  /** The host's own messages: the whole history, or only what is new since the parent. */
+  messages?: Array<unknown> | null;
+  /** The host's transcript file, instead of `messages`. */
+  transcriptPath?: string | null;
+  /** The file that `messages` came from. Once it is gone, `cleanOrphans` frees the session's archive. */
+  sourcePath?: string | null;
+  /** `pi`, `claude-code`, `codex`, `opencode`, `openai` or `anthropic`. By default, recognised. */
+  format?: string | null;
+  /** The summary that the context starts with. Another compactor's is carried forward. */
+  previousSummary?: string | null;
+  /** How much of the end stays as it is. 0 means that the host has chosen the cut. */
+  keepRecentTokens?: number | null;
+  /** The window of the conversation's model. */
+  contextWindow: number;
+  /** The model that answers `host/complete` for this request. */
+  hostModel?: HostModel | null;
+  /** How long model calls may take in all. */
+  deadlineMs?: number;
+  /** The ids of the messages that the context holds, for a file that its host is still writing. The last is waited for, and what follows it is ignored. A cut falls at one of them. */
+  liveEntryIds?: Array<string> | null;
+  /** The provider's prompt cache is known to be lost, so that pruning costs nothing now. */
+  cacheCold?: boolean;
+  /** The size of the context, as the provider last reported it. */
+  usedTokens?: number | null;
+  /** The size of the system prompt, where the messages do not hold it. */
+  systemTokens?: number;
+  /** The size of the tool definitions. */
+  toolTokens?: number;
+  /** The agent is waiting for the user. */
+  idle?: boolean;
+  /** How many compactions in a row have just failed in the host. */
+  failedAttempts?: number;
+}
+
+export interface PlanResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** What to do now. `mechanical` is `compact` with `skipLlm`. */
+  strategy: "noop" | "prune" | "full" | "mechanical";
+  /** Why, with the numbers. */
+  reason: string;
+  /** What doing it would free. */
+  estimatedTokensSaved: number;
+  /** How the window is used. */
+  allocation: Allocation;
+  /** The size of the context that the decision rests on. */
+  usedTokens: number;
+  /** A compaction is near: a `preview` now would spare the wait. */
+  prewarm: boolean;
+  /** The answer will change by itself after this long. */
+  retryAfterMs?: number | null;
+  /** The settings in force. */
+  settings: Record<string, unknown>;
+}
+
+export interface PruneParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** The conversation. By default, the transcript's own id; with neither, the request stands alone. */
+  sessionId?: string | null;
+  /** A checkpoint of any session. Absent: this session's latest. Null: none. */
+  parent?: string | null;
+  /** The host's own messages: the whole history, or only what is new since the parent. */
+  messages?: Array<unknown> | null;
+  /** The host's transcript file, instead of `messages`. */
+  transcriptPath?: string | null;
+  /** The file that `messages` came from. Once it is gone, `cleanOrphans` frees the session's archive. */
+  sourcePath?: string | null;
+  /** `pi`, `claude-code`, `codex`, `opencode`, `openai` or `anthropic`. By default, recognised. */
+  format?: string | null;
+  /** The summary that the context starts with. Another compactor's is carried forward. */
+  previousSummary?: string | null;
+  /** How much of the end stays as it is. 0 means that the host has chosen the cut. */
+  keepRecentTokens?: number | null;
+  /** The window of the conversation's model. No summary takes more than a quarter of it. */
+  contextWindow?: number | null;
+  /** The model that answers `host/complete` for this request. */
+  hostModel?: HostModel | null;
+  /** How long model calls may take in all. */
+  deadlineMs?: number;
+  /** The ids of the messages that the context holds, for a file that its host is still writing. The last is waited for, and what follows it is ignored. A cut falls at one of them. */
+  liveEntryIds?: Array<string> | null;
+  /** The provider's prompt cache is known to be lost, so that pruning costs nothing now. */
+  cacheCold?: boolean;
+  /** Who writes the line that stands for each pruned output. */
+  gist?: "mechanical" | "model";
+  /** Prune however little it gains. Pass it when `plan` has answered `prune`. */
+  force?: boolean;
+}
+
+export interface PruneResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** The changes for the host to make. Usually none. */
+  edits: Array<Edit>;
+  /** What they free. */
+  tokensSaved: number;
+  /** The session to name in `recall`. */
+  sessionId?: string | null;
+  /** The model calls of this request. */
+  usage: Cost;
+}
+
+export interface ReassembleResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** Artifacts that the context lacks. Empty when it lacks nothing. */
+  text: string;
+}
+
+export interface RecallParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** The conversation whose archive is searched. */
+  sessionId: string;
+  /** A checkpoint of any session. Absent: this session's latest. Null: none. */
+  parent?: string | null;
+  /** Any text. It is never query syntax. */
+  query?: string | null;
+  /** A message to read in full, instead of `query`. */
+  ref?: string | null;
+  /** The most hits to give. */
+  limit?: number;
+  /** How many hits, or pages of a `ref`, to skip. */
+  offset?: number;
+  /** The stubs, or their refs, that the context shows. By default, those of the last `prune`. */
+  stubs?: Array<string> | null;
+}
+
+export interface RecallResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** The best first. */
+  hits: Array<Hit>;
+  /** The `offset` of the next page, if there is one. */
+  nextOffset?: number | null;
+}
+
+export interface RollbackParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** The conversation. */
+  sessionId: string;
+  /** The compaction to take back. By default, the latest. */
+  checkpoint?: string | null;
+  /** Put the compaction back in force instead. */
+  undo?: boolean;
+  /** Give the original output where the host had sent a stub. */
+  unpruned?: boolean;
+}
+
+export interface RollbackResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** The messages that the compaction dropped, as the host sent them. */
+  messages: Array<unknown>;
+  /** The compaction that was taken back. */
+  checkpoint: string;
+  /** The checkpoint before it. */
+  parent: string | null;
+  /** The summary that is in force now. Empty if there is none. */
+  summary: string;
+}
+
+export interface SessionEventParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** All but `start` clear the one-shot override. */
+  event: "start" | "switch" | "fork" | "tree";
+  /** The session that is now current. */
+  sessionId?: string | null;
+}
+
+export interface SpecName {
+  /** The spec's name. */
+  name: string;
+  /** Its file, relative to the workspace. Null for a bundled spec. */
+  path: string | null;
+}
+
+export interface StatsParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** Only this session's compactions. */
+  sessionId?: string | null;
+}
+
+export interface StatsResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** The lines of the stats file, oldest first. */
+  compactions: Array<Record<string, unknown>>;
+  /** Each artifact's sizes, by name. */
+  trends: Record<string, Trend>;
+  /** What `plan` would have done in shadow mode. */
+  decisions: Array<Record<string, unknown>>;
+  /** The archive's size. */
+  store: StoreSize;
+}
+
+export interface StoreSize {
+  /** The size of the database. */
+  bytes: number;
+  /** How many sessions it holds. */
+  sessions: number;
+  /** How many checkpoints it holds. */
+  checkpoints: number;
+}
+
+export interface Tokens {
+  /** The history that the context holds now, with its summary. */
+  before: number;
+  /** The new summary. */
+  summary: number;
+  /** The new summary and the messages that stay. */
+  after: number;
+  /** The limit on the summary, if there is one. */
+  budget: number | null;
+}
+
+export interface Trend {
+  /** The artifact's size at each compaction, oldest first. */
+  tokens: Array<number>;
+  /** Whether the last three counts rise. */
+  growing: boolean;
+}
+
+export interface Usage {
+  /** Tokens that the model read. */
+  inputTokens?: number;
+  /** Tokens that the model wrote. */
+  outputTokens?: number;
+}
+
+export interface UseSpecParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** The spec to use. Absent: change nothing. */
+  name?: string | null;
+  /** Use it for the next `compact` only. */
+  once?: boolean;
+}
+
+export interface UseSpecResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** The spec that the next `compact` will use. */
+  active: string;
+  /** The specs on disk and the bundled ones. */
+  available: Array<string>;
+}
+
+export interface WillCompact {
+  /** The conversation. */
+  sessionId: string;
+  /** The spec that will be used. */
+  spec: SpecName;
+  /** The size of the history. */
+  tokensBefore: number;
+}

@@ -1,0 +1,44 @@
+"""Where a compaction cuts the conversation."""
+
+from compactd.api.params import CompactParams
+from compactd.service.conversation import Conversation
+from compactd.service.scope import Scope
+from compactd.transcript.cut import cut_points
+
+# A preview's cut is reused while it leaves no more than this share of the window beyond the usual tail.
+_REUSE_SHARE = 0.15
+# A forced compaction aims to keep no more than this share of the context, as the usual tail is of a window.
+_FORCED_SHARE = 0.25
+
+
+def choose_cut(scope: Scope, params: CompactParams, conversation: Conversation, keep: int) -> int:
+    """The position of the first record that stays."""
+    cut = _forced_cut(conversation, keep) if params.force and keep else conversation.cut(keep)
+    if keep and params.reuse_preview and not params.focus:
+        cut = _previewed_cut(scope, params, conversation, keep, cut)
+    if params.live_entry_ids is None:
+        return cut
+    records, live = conversation.records, set(params.live_entry_ids)
+    usable = (point for point in cut_points(records) if point >= cut and records[point].entry_id in live)
+    return min(usable, default=len(records))
+
+
+def _forced_cut(conversation: Conversation, keep: int) -> int:
+    """One that frees most of the context, however short that is or however large its last exchange."""
+    records, floor = conversation.records, conversation.host_first_kept
+    context = conversation.size(records[floor:])
+    cut = conversation.cut(max(1, min(keep, int(_FORCED_SHARE * context))))
+    drops_nothing = all(record.is_preamble for record in records[floor:cut])
+    keeps_too_much = conversation.size(records[cut:]) > max(keep, context // 2)
+    return len(records) if drops_nothing or keeps_too_much else cut
+
+
+def _previewed_cut(
+    scope: Scope, params: CompactParams, conversation: Conversation, keep: int, cut: int
+) -> int:
+    records, previewed = conversation.records, scope.memory(conversation.session_id).previewed_to
+    slack = _REUSE_SHARE * params.context_window if params.context_window else keep
+    for point in cut_points(records) if previewed else ():
+        if conversation.host_first_kept < point < cut and records[point - 1].identity == previewed:
+            return point if conversation.size(records[point:cut]) <= slack else cut
+    return cut
