@@ -17,7 +17,8 @@ from support.specs import llm, mechanical, write, write_spec
 FOLDER = REPOSITORY / "protocol"
 SIDES = {"Client to server": TO_SERVER, "Server to client": TO_CLIENT}
 # These differ from run to run.
-VOLATILE = {"timestamp": 1_750_000_000_000, "bytes": 73_728}
+VOLATILE = {"timestamp": 1_750_000_000_000, "updated": 1_750_000_000_000, "bytes": 73_728, "sizeBytes": 1_024}
+UNSTEADY = ("stats", "sessions", "context")
 
 
 def all_schemas():
@@ -125,6 +126,9 @@ def examples():
         ),
         ("compact", conversation | {"hostModel": {"contextWindow": 200_000}}),
         ("recall", {"sessionId": "demo", "query": "AssertionError", "limit": 1}),
+        ("sessions", {}),
+        ("pin", {"sessionId": "demo", "text": "Never edit the fixtures."}),
+        ("context", {"sessionId": "demo", "messages": [messages[0] | {"timestamp": 1_750_000_060_000}]}),
         ("reassemble", {"sessionId": "demo"}),
         ("rollback", {"sessionId": "demo"}),
         ("stats", {}),
@@ -138,7 +142,7 @@ def examples():
         service.notify = lambda method, params: found.update(exchange(method, params, None))
         for method, params in calls:
             result = service.call(method, **params)
-            found |= exchange(method, params, steadied(result) if method == "stats" else result)
+            found |= exchange(method, params, steadied(result) if method in UNSTEADY else result)
     return found
 
 

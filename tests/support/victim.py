@@ -1,6 +1,7 @@
 """A process that compacts until it is killed. Importing this warms everything that it will need."""
 
 import asyncio
+import importlib
 import itertools
 import time
 
@@ -11,6 +12,7 @@ from compactd.store.database import Database
 from compactd.workspace import Workspace
 from support import pi
 
+importlib.import_module("compactd.service.compaction")
 count("warm")
 bundled_spec(BUILT_IN)
 

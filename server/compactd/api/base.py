@@ -1,15 +1,31 @@
 """What all wire models share."""
 
+from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from compactd.errors import InputError
 from compactd.text import Json, well_formed
 
+
+def milliseconds(date: str) -> int:
+    """Since the epoch. A date or time with no offset is local."""
+    try:
+        return round(datetime.fromisoformat(date.strip()).timestamp() * 1000)
+    except (ValueError, OverflowError, OSError) as error:
+        raise ValueError("expected an ISO date, such as 2026-01-31 or 2026-01-31T09:00Z") from error
+
+
+def _checked_date(date: str) -> str:
+    milliseconds(date)
+    return date
+
+
 # pydantic refuses half a surrogate pair, which hosts make when they cut a string.
 Text = Annotated[str, BeforeValidator(lambda value: well_formed(value) if isinstance(value, str) else value)]
+Date = Annotated[Text, AfterValidator(_checked_date)]
 Count = Annotated[int, Field(ge=0, le=2**53)]
 Size = Annotated[int, Field(gt=0, le=2**53)]
 

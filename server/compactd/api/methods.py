@@ -24,6 +24,14 @@ TO_SERVER = {
     "plan": Method(p.PlanParams, r.PlanResult, "Decide whether to prune or compact now."),
     "prune": Method(p.PruneParams, r.PruneResult, "Archive stale tool output, and give stubs to replace it."),
     "recall": Method(p.RecallParams, r.RecallResult, "Search the archive, or read one message in full."),
+    "sessions": Method(p.SessionsParams, r.SessionsResult, "List the archived conversations."),
+    "pin": Method(p.PinParams, r.PinResult, "Add, remove or list the texts that every summary must hold."),
+    "forget": Method(p.ForgetParams, r.ForgetResult, "Erase a text, a message, a session or what is old."),
+    "context": Method(
+        p.ContextParams,
+        r.ContextResult,
+        "Say what fills the context, and what the last compaction dropped. It changes nothing.",
+    ),
     "rollback": Method(
         p.RollbackParams, r.RollbackResult, "Give back what a compaction dropped, and restore the artifacts."
     ),

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from compactd.api.base import Count, Size, Text, Wire
+from compactd.api.base import Count, Date, Size, Text, Wire
 
 
 class Input(Wire):
@@ -217,12 +217,20 @@ class CleanOrphansParams(Params):
 
 
 class RecallParams(LineageParams):
-    session_id: Text
-    """The conversation whose archive is searched."""
+    session_id: Text | None = None
+    """The conversation whose archive is searched. With the `project` scope it is optional."""
     query: Text | None = None
-    """Any text. It is never query syntax."""
+    """A question, or any other text. It is never query syntax."""
     ref: Text | None = None
     """A message to read in full, instead of `query`."""
+    around: Count = 0
+    """With `ref`: read this many messages before it and after it too. The long ones are shortened."""
+    scope: Literal["branch", "project"] = "branch"
+    """`project` searches every conversation of the workspace, in any host, compacted or not."""
+    since: Date | None = None
+    """Only messages from this ISO date or time on. With no offset, it is local time."""
+    role: Literal["user", "assistant", "tool", "summary", "injected", "system"] | None = None
+    """Only messages of this role. System prompts are found in no other way."""
     limit: Size = 5
     """The most hits to give."""
     offset: Count = 0
@@ -234,7 +242,65 @@ class RecallParams(LineageParams):
     def _has_one_subject(self) -> Self:
         if (self.query is None) == (self.ref is None):
             raise ValueError("give either 'query' or 'ref'")
+        if self.session_id is None and self.scope == "branch":
+            raise ValueError("give a 'sessionId', or set 'scope' to 'project'")
         return self
+
+
+class SessionsParams(Params):
+    discover: bool = False
+    """First read the workspace's conversations that were never compacted, as the `project` scope does."""
+
+
+class PinParams(LineageParams):
+    session_id: Text | None = None
+    """The conversation that the pin is for. Absent: every conversation of the project."""
+    text: Text | None = None
+    """What every summary must hold. With neither this nor `remove`, the pins are only listed."""
+    remove: Text | None = None
+    """The id of a pin to remove."""
+    by_agent: bool = False
+    """The agent asks, and not the user. Summaries label the pin so."""
+    context_window: Size | None = None
+    """The window of the conversation's model, by which to tell whether the pins fit."""
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        if self.text is not None and self.remove is not None:
+            raise ValueError("give 'text' or 'remove', and not both")
+        return self
+
+
+class ForgetParams(Params):
+    text: Text | None = None
+    """A text to erase wherever it stands, now and in later messages. Case and wrapping do not matter."""
+    ref: Text | None = None
+    """A message to erase."""
+    session_id: Text | None = None
+    """A conversation to erase."""
+    before: Date | None = None
+    """Erase the messages from before this ISO date or time. With no offset, it is local time."""
+    confirm: bool = False
+    """Erase what is found. Without it, nothing changes."""
+    allow: bool = False
+    """With `text`: stop erasing it from later messages. What is already erased stays so."""
+
+    @model_validator(mode="after")
+    def _has_one_subject(self) -> Self:
+        if sum(each is not None for each in (self.text, self.ref, self.session_id, self.before)) != 1:
+            raise ValueError("give exactly one of 'text', 'ref', 'sessionId' and 'before'")
+        if self.allow and self.text is None:
+            raise ValueError("'allow' needs a 'text'")
+        return self
+
+
+class ContextParams(ConversationParams):
+    used_tokens: Count | None = None
+    """The size of the context, as the provider last reported it."""
+    system_tokens: Count = 0
+    """The size of the system prompt, where the messages do not hold it."""
+    tool_tokens: Count = 0
+    """The size of the tool definitions."""
 
 
 class RollbackParams(Params):

@@ -229,13 +229,126 @@ class Hit(Wire):
     """The matching lines, whole, with their neighbours; or one page of a `ref`."""
     source: Text | None = omitted_if_none()
     """For tool output, the call that gave it."""
+    session_id: Text | None = None
+    """The conversation that it is from."""
+    turn: int | None = None
+    """How many messages the user had sent on its branch, up to and with it. A summary's `[n]` is the same."""
+    timestamp: int | None = None
+    """In milliseconds since the epoch: when it was written or, if the host does not say, archived."""
 
 
 class RecallResult(Result):
     hits: list[Hit]
-    """The best first."""
+    """The best first. With `around`, in the conversation's order."""
     next_offset: int | None = omitted_if_none()
     """The `offset` of the next page, if there is one."""
+    text: Text = ""
+    """The hits as a tool's answer to an agent, with how to read on."""
+
+
+class SessionReport(Wire):
+    session_id: Text
+    """The conversation."""
+    format: Text
+    """The format of its newest messages."""
+    updated: int
+    """When it last changed, in milliseconds since the epoch."""
+    compactions: int
+    """How many checkpoints it has made."""
+    messages: int
+    """How many of its messages are archived."""
+    size_bytes: int
+    """What they take in the store, without the search index. Sessions that share messages each count them."""
+    opening: Text
+    """The start of the user's first message."""
+
+
+class SessionsResult(Result):
+    sessions: list[SessionReport]
+    """The one that changed last comes first."""
+
+
+class Pin(Wire):
+    id: str
+    """What `remove` takes."""
+    text: Text
+    """What summaries show, with secrets redacted."""
+    scope: Literal["session", "project"]
+    """Whether it holds for one conversation and its forks, or for all."""
+    by_agent: bool = False
+    """The agent made it, and not the user."""
+
+
+class PinResult(Result):
+    pins: list[Pin]
+    """The pins in force afterwards, oldest first: the project's, and the session's if one is named."""
+
+
+class ForgetResult(Result):
+    matches: int
+    """How many messages and pins match. If none does, how many summaries and files do."""
+    removed: int
+    """How many of them were erased: 0 without `confirm`."""
+    samples: list[Hit] = Field(default_factory=list)
+    """The first few of the messages. With `confirm` there are none."""
+    sessions: list[Text] = Field(default_factory=list)
+    """The conversations that hold a match."""
+    files: list[Text] = Field(default_factory=list)
+    """The files that change, beside the database."""
+    text: Text = ""
+    """All of this for the user to read, without how to confirm, which differs from client to client."""
+
+
+class Share(Wire):
+    name: Text
+    """A kind of content, or a tool."""
+    tokens: int
+    """What it takes."""
+    count: int
+    """How many messages or calls that is."""
+
+
+class LargeResult(Wire):
+    source: Text
+    """The call that gave it."""
+    tokens: int
+    """What it takes."""
+    turn: int
+    """How many messages the user had sent by then."""
+
+
+class Breakdown(Wire):
+    tokens: int
+    """The sum of `kinds`."""
+    kinds: list[Share]
+    """Largest first, of `system`, `tool definitions`, `summary`, `user`, `assistant`, `thinking`,
+    `tool calls`, `tool results`, `injected`, `images`, and `other` for what only the provider counts."""
+    tools: list[Share]
+    """Each tool's calls and results together, largest first."""
+    largest: list[LargeResult]
+    """The largest tool results."""
+
+
+class Dropped(Breakdown):
+    checkpoint: str | None
+    """The compaction. Null if the host made it by itself."""
+    timestamp: int | None
+    """When, in milliseconds since the epoch."""
+    messages: int
+    """How many messages left the context."""
+    summary_tokens: int
+    """The size of the summary that took their place."""
+    requests: list[Text]
+    """The start of each of the user's messages among them, after its `[turn]`."""
+
+
+class ContextResult(Breakdown, Result):
+    window: int | None
+    """The `contextWindow` of the request."""
+    dropped: Dropped | None
+    """What the last compaction took out of the context."""
+    text: Text
+    """All of this for the user to read, with bars, in 80 columns of a fixed-width font."""
 
 
 class RollbackResult(Result):

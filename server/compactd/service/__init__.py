@@ -1,6 +1,7 @@
 """The methods. The server and the command line both come through `Service.call`."""
 
 from collections.abc import Awaitable, Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +10,29 @@ from compactd.api.methods import TO_SERVER
 from compactd.api.params import Options, Params
 from compactd.api.results import Notice, Result
 from compactd.errors import InputError, did_you_mean
-from compactd.service import compaction, housekeeping, planning, pruning, reassembly, recall, rollback
 from compactd.service.redacting import redacting
 from compactd.service.scope import Host, Process, Report, Scope
 from compactd.text import Json
 
-_HANDLERS: dict[str, Callable[[Scope, Any], Awaitable[Result | None]]] = {
-    "compact": compaction.compact,
-    "preview": compaction.preview,
-    "plan": planning.plan,
-    "prune": pruning.prune,
-    "recall": recall.recall,
-    "rollback": rollback.rollback,
-    "reassemble": reassembly.reassemble,
-    "useSpec": housekeeping.use_spec,
-    "stats": housekeeping.stats,
-    "cleanOrphans": housekeeping.clean_orphans,
-    "sessionEvent": housekeeping.session_event,
+_Handler = Callable[[Scope, Any], Awaitable[Result | None]]
+
+# Each method's module and function. A module is loaded when it is first needed: `recall` and `pin` run in
+# short processes, which would spend most of their time loading what only a compaction uses.
+_HANDLERS = {
+    "compact": ("compaction", "compact"),
+    "preview": ("compaction", "preview"),
+    "plan": ("planning", "plan"),
+    "prune": ("pruning", "prune"),
+    "recall": ("recall", "recall"),
+    "sessions": ("sessions", "sessions"),
+    "pin": ("pins", "pin"),
+    "context": ("context", "context"),
+    "rollback": ("rollback", "rollback"),
+    "reassemble": ("reassembly", "reassemble"),
+    "useSpec": ("housekeeping", "use_spec"),
+    "stats": ("housekeeping", "stats"),
+    "cleanOrphans": ("housekeeping", "clean_orphans"),
+    "sessionEvent": ("housekeeping", "session_event"),
 }
 
 
@@ -43,7 +50,7 @@ class Service:
         _warn_of_unknown(params, scope)
         try:
             with redacting(scope.settings.redact, scope.warnings):
-                result = await _HANDLERS[method](scope, params)
+                result = await _handler(method)(scope, params)
         except RecursionError as error:
             raise InputError(
                 "A message or artifact nests deeper than the limit of some 900 levels"
@@ -52,6 +59,12 @@ class Service:
             return None
         result.warnings = [Notice(code=code, message=message) for code, message in scope.warnings]
         return result.dump()
+
+
+def _handler(method: str) -> _Handler:
+    module, function = _HANDLERS[method]
+    handler: _Handler = getattr(import_module(f"{__name__}.{module}"), function)
+    return handler
 
 
 def _warn_of_unknown(params: Wire, scope: Scope) -> None:

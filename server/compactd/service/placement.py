@@ -63,7 +63,7 @@ def place(conversation: Conversation, end: int, *, redo: bool) -> Placement:
 def summary_tokens(conversation: Conversation, placement: Placement) -> int:
     """The size of the summary that the context starts with."""
     last = placement.lineage[-1].summary if placement.lineage else ""
-    return conversation.meter.scaled(estimate([_stated_summary(conversation) or last]))
+    return conversation.meter.scaled(estimate([stated_summary(conversation) or last]))
 
 
 def next_segment(scope: Scope, conversation: Conversation, placement: Placement, end: int) -> list[Logged]:
@@ -148,7 +148,7 @@ def _stranded(branch: Branch) -> list[Entry]:
     return [entry for entry, _ in (logged[overlap.pairs[-1].sent + 1 :] if overlap else branch.stranded)]
 
 
-def _stated_summary(conversation: Conversation) -> str:
+def stated_summary(conversation: Conversation) -> str:
     compaction = conversation.transcript.compaction
     given = conversation.previous_summary or leading_summary(conversation.records)
     return given or (compaction.summary if compaction else "")
@@ -161,7 +161,7 @@ def _inherited(conversation: Conversation, placement: Placement) -> str:
         # The messages are here, unless the transcript itself begins with a summary.
         summary = "" if placement.lineage else leading_summary(conversation.records)
     else:
-        summary = _stated_summary(conversation)
+        summary = stated_summary(conversation)
     known = [checkpoint.summary for checkpoint in reversed(conversation.branch.lineage)]
     if not is_own_summary(summary):
         return "" if summary in known else summary

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
+from compactd.api.hits import page_text
 from compactd.api.params import RecallParams
 from compactd.api.results import Hit, RecallResult
 from compactd.assemble.tokens import Meter
@@ -20,10 +21,14 @@ _MOST_HITS = 50
 
 
 async def recall(scope: Scope, params: RecallParams) -> RecallResult:
-    return await asyncio.to_thread(_recall, scope, params)
+    result = await asyncio.to_thread(_recall, scope, params)
+    result.text = page_text(result)
+    return result
 
 
 def _recall(scope: Scope, params: RecallParams) -> RecallResult:
+    if params.session_id is None:
+        raise InputError("sessionId: it is missing")
     subject = (params.ref or params.query or "").strip()
     if not subject:
         raise InputError(f"{'query' if params.ref is None else 'ref'}: it is empty")

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections.abc import Mapping
 
 from compactd.store import log
 from compactd.store.model import Artifact, Checkpoint, Note, Session, Undo
@@ -43,6 +44,20 @@ def read(db: sqlite3.Connection, checkpoint_id: str) -> Checkpoint:
         notes = {name: Note(*note) for name, note in content["notes"].items()}
         plain = {name: content[name] for name in _PLAIN_FIELDS}
         return Checkpoint(checkpoint_id, session, parent, tuple(entries), notes=notes, **plain)
+
+
+def read_all(db: sqlite3.Connection) -> dict[str, Checkpoint]:
+    """By id, oldest first."""
+    rows = db.execute("SELECT id FROM checkpoints ORDER BY rowid").fetchall()
+    return {checkpoint_id: read(db, checkpoint_id) for (checkpoint_id,) in rows}
+
+
+def lineage_in(stored: Mapping[str, Checkpoint], tip: str | None) -> list[Checkpoint]:
+    """The checkpoint and its ancestors, oldest first."""
+    found: dict[str, Checkpoint] = {}
+    while tip and tip in stored and tip not in found:
+        found[tip], tip = stored[tip], stored[tip].parent
+    return [*reversed(found.values())]
 
 
 def read_undo(db: sqlite3.Connection, checkpoint_id: str) -> Undo:

@@ -116,6 +116,15 @@ def raws_at(db: sqlite3.Connection, refs: Collection[int]) -> dict[int, Json]:
     return raws
 
 
+def stored_sizes(db: sqlite3.Connection) -> dict[int, float]:
+    """Each record's even share of its block, in bytes."""
+    rows = db.execute(
+        """SELECT ref, 1.0 * length(content) / count(*) OVER (PARTITION BY block)
+        FROM messages JOIN blocks ON blocks.id = block"""
+    )
+    return dict(rows)
+
+
 def restored(entries: Sequence[Entry], raws: dict[int, Json]) -> list[Logged]:
     """The entries as today's readers read them. Results must come with their calls."""
     segment = []

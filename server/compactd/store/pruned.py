@@ -60,6 +60,12 @@ def shown_by(
         return _entries(db, rows.fetchall())
 
 
+def of_session(db: sqlite3.Connection, session: str) -> list[tuple[Entry, ...]]:
+    return _entries(
+        db, db.execute("SELECT call, result FROM pruned WHERE session = ?", (session,)).fetchall()
+    )
+
+
 def _numbers(refs: Collection[str]) -> str:
     return among([ref_number(ref) for ref in refs])
 

@@ -15,6 +15,10 @@ LOG_TABLES = (
     """CREATE TABLE pruned (
         ref INTEGER NOT NULL, session TEXT NOT NULL, result INTEGER NOT NULL, call INTEGER NOT NULL,
         shown INTEGER NOT NULL, PRIMARY KEY (ref, session, result)) WITHOUT ROWID""",
+    # A pin of the whole project has no session.
+    """CREATE TABLE pins (
+        id TEXT NOT NULL, session TEXT, text TEXT NOT NULL, by_agent INTEGER NOT NULL,
+        created INTEGER NOT NULL)""",
 )
 SESSION_TABLES = (
     """CREATE TABLE sessions (

@@ -2,18 +2,57 @@
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from compactd.store import checkpoints, index, log
+from compactd.store import checkpoints, index, log, pruned
 from compactd.store.database import Database
+from compactd.store.model import Checkpoint, Entry
 
 
 class Size(NamedTuple):
     bytes: int
     sessions: int
     checkpoints: int
+
+
+class Holding(NamedTuple):
+    """What the store has of one session."""
+
+    session: str
+    updated: int
+    compactions: int
+    # Its own records in the order in which they were archived, and what they and its checkpoints take.
+    entries: list[Entry]
+    bytes: int
+    # The beginning of its branch, which a fork has from another session.
+    opening: list[tuple[Entry, ...]]
+
+
+def holdings(database: Database) -> list[Holding]:
+    """The session that changed last comes first."""
+    with database.reading() as db:
+        sizes = log.stored_sizes(db)
+        stored = checkpoints.read_all(db)
+        own: defaultdict[str, list[Checkpoint]] = defaultdict(list)
+        for checkpoint in stored.values():
+            own[checkpoint.session].append(checkpoint)
+        overhead = dict(
+            db.execute(
+                "SELECT session, sum(length(content) + length(undo)) FROM checkpoints GROUP BY session"
+            )
+        )
+        found = []
+        rows = db.execute("SELECT id, latest, updated FROM sessions ORDER BY updated DESC, rowid DESC")
+        for session, latest, updated in rows.fetchall():
+            segments = [each.entries for each in own[session]] + pruned.of_session(db, session)
+            entries = list({entry.ref: entry for segment in segments for entry in segment}.values())
+            taken = round(sum(sizes[entry.ref] for entry in entries)) + overhead.get(session, 0)
+            opening = [each.entries for each in checkpoints.lineage_in(stored, latest)]
+            found.append(Holding(session, updated, len(own[session]), entries, taken, opening))
+        return found
 
 
 def size(database: Database) -> Size:
@@ -40,6 +79,9 @@ def remove(database: Database, sessions: Collection[str]) -> None:
     with database.writing() as db:
         db.execute(
             "DELETE FROM sessions WHERE id IN (SELECT value FROM json_each(?))", (json.dumps([*sessions]),)
+        )
+        db.execute(
+            "DELETE FROM pins WHERE session IN (SELECT value FROM json_each(?))", (json.dumps([*sessions]),)
         )
         db.execute("DELETE FROM pruned WHERE session NOT IN (SELECT id FROM sessions)")
         db.execute(

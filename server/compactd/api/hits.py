@@ -1,0 +1,46 @@
+"""Hits as text, for an agent or for a person. Every client shows them this way."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from compactd.api.results import Hit, RecallResult
+
+
+class Wording(NamedTuple):
+    """How the reader asks for more."""
+
+    to_read: str
+    # It has a place for the offset.
+    to_page: str
+
+
+FOR_A_TOOL = Wording(
+    "To read a message in full, recall its ref; add around: 3 for the messages beside it.",
+    "There is more: call again with offset {}.",
+)
+
+
+def page_text(result: RecallResult, wording: Wording = FOR_A_TOOL, *, names_sessions: bool = False) -> str:
+    blocks = [hit_text(hit, names_session=names_sessions) for hit in result.hits]
+    if not blocks:
+        return "Nothing matches."
+    more = "" if result.next_offset is None else f"\n{wording.to_page.format(result.next_offset)}"
+    return "\n\n".join([*blocks, wording.to_read + more])
+
+
+def hit_text(hit: Hit, *, names_session: bool) -> str:
+    about = [
+        f"{hit.ref} {hit.role}",
+        "" if hit.turn is None else f"turn {hit.turn}",
+        local_time(hit.timestamp),
+        f"session {hit.session_id}" if names_session else "",
+        hit.source,
+    ]
+    return f"── {' · '.join(filter(None, about))}\n{hit.text}"
+
+
+def local_time(timestamp: int | None) -> str:
+    try:
+        return "" if timestamp is None else f"{datetime.fromtimestamp(timestamp / 1000):%Y-%m-%d %H:%M}"
+    except (ValueError, OverflowError, OSError):
+        return ""

@@ -1,0 +1,46 @@
+"""`sessions`: the conversations that the store holds."""
+
+import asyncio
+from collections.abc import Sequence
+
+from compactd.api.params import SessionsParams
+from compactd.api.results import SessionReport, SessionsResult
+from compactd.redaction import redact
+from compactd.service.scope import Scope
+from compactd.store.model import INHERITED, Entry, cited
+from compactd.store.sessions import Holding, holdings
+from compactd.text import head, one_line
+from compactd.transcript.model import UserMessage
+
+_OPENING_CHARS = 160
+# The user nearly always speaks within this many records, so a segment is seldom loaded whole.
+_OPENING_RECORDS = 12
+
+
+async def sessions(scope: Scope, params: SessionsParams) -> SessionsResult:
+    def work() -> list[SessionReport]:
+        return [_report(scope, holding) for holding in holdings(scope.archive.database)]
+
+    return SessionsResult(sessions=await asyncio.to_thread(work))
+
+
+def _report(scope: Scope, holding: Holding) -> SessionReport:
+    own = [entry for entry in holding.entries if entry.format != INHERITED]
+    return SessionReport(
+        session_id=holding.session,
+        format=own[-1].format if own else "",
+        updated=holding.updated,
+        compactions=holding.compactions,
+        messages=sum(not entry.is_preamble for entry in own),
+        size_bytes=holding.bytes,
+        opening=_opening(scope, holding.opening),
+    )
+
+
+def _opening(scope: Scope, segments: Sequence[Sequence[Entry]]) -> str:
+    for entries in segments:
+        for part in (entries[:_OPENING_RECORDS], entries):
+            for _, message in cited(scope.archive.load(part)):
+                if isinstance(message, UserMessage) and message.text.strip():
+                    return head(one_line(redact(message.text)), _OPENING_CHARS)
+    return ""
