@@ -14,6 +14,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _HOST_VARIABLES = ("PI_CODING_AGENT_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COMPACTD")
+_MODEL_VARIABLES = (
+    *("ANTHROPIC_AUTH_TOKEN", "OLLAMA_HOST"),
+    *("AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_ENDPOINT", "OPENAI_API_VERSION"),
+)
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +26,9 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(folder))
     for name in list(os.environ):
-        if name in _HOST_VARIABLES or name.upper().endswith(("_API_KEY", "_BASE_URL", "_PROXY", "_HOME")):
+        if name in _HOST_VARIABLES + _MODEL_VARIABLES or name.upper().endswith(
+            ("_API_KEY", "_BASE_URL", "_PROXY", "_HOME")
+        ):
             monkeypatch.delenv(name)
     return folder
 

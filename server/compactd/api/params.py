@@ -68,7 +68,7 @@ class ModelReply(Completion):
 class DirectModel(Input):
     """A model that the server calls over HTTP."""
 
-    api: Literal["openai", "anthropic", "gemini"]
+    api: Literal["openai", "anthropic", "gemini", "ollama"]
     """The protocol that the endpoint speaks."""
     id: Text = Field(min_length=1)
     """The provider's name for the model."""

@@ -3,13 +3,20 @@
 from typing import NamedTuple
 
 from compactd.assemble.tokens import Meter, count
-from compactd.summarize.asking import CORRECTION_TOKENS
 from compactd.summarize.model import Model, Request
 from compactd.text import to_json
+
+# What a second request adds to the first; every request leaves room for it.
+CORRECTION_TOKENS = 120
 
 # Enough for long notes and for a model that thinks first.
 _MOST_OUTPUT = 16_000
 _USUAL_OUTPUT = 8_192
+# For a model that has run out of room: what nearly all can give, and the most that is asked of any.
+_USUAL_ROOMY_OUTPUT = 16_384
+_MOST_ROOMY_OUTPUT = 32_768
+# The marks that a chat template puts around the messages.
+_FRAMING_TOKENS = 64
 METER = Meter()
 
 
@@ -25,5 +32,19 @@ class Window(NamedTuple):
         return cls(output, METER.plain(size - output - min(reserve, size // 16)) - CORRECTION_TOKENS)
 
     def room_beside(self, request: Request) -> int:
-        """Some providers put the schema into the prompt, so it counts."""
-        return self.input - count(request.system) - count(request.prompt) - count(to_json(request.schema))
+        return self.input - _size(request)
+
+
+def roomy_output(model: Model) -> int:
+    return min(model.max_output_tokens or _USUAL_ROOMY_OUTPUT, _MOST_ROOMY_OUTPUT)
+
+
+def with_more_room(request: Request, model: Model) -> Request:
+    """The reply gets all of the window that the prompt leaves."""
+    left = model.context_window - METER.scaled(_size(request)) - _FRAMING_TOKENS
+    return request._replace(max_tokens=max(request.max_tokens, min(roomy_output(model), left)))
+
+
+def _size(request: Request) -> int:
+    """Some providers put the schema into the prompt, so it counts."""
+    return count(request.system) + count(request.prompt) + count(to_json(request.schema))

@@ -11,33 +11,8 @@ from compactd.summarize.providers import named_model
 from support import pi
 from support.direct import codes
 from support.models import Endpoint, Scripted, hosted
+from support.providers import KEY, anthropic, error, gemini, openai
 from support.specs import files_under, llm, write, write_spec
-
-KEY = "made-up-key-for-tests"
-TEXT = json.dumps({"decisions": ["Use SQLite"]})
-
-
-def openai(content=TEXT, finish="stop", refusal=None):
-    message = {"role": "assistant", "content": content, "refusal": refusal}
-    usage = {"prompt_tokens": 70, "completion_tokens": 9}
-    return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish}], "usage": usage}
-
-
-def anthropic(content=TEXT, stop="end_turn"):
-    blocks = [{"type": "thinking", "thinking": "{}"}, {"type": "text", "text": content}] if content else []
-    usage = {"input_tokens": 50, "cache_read_input_tokens": 20, "output_tokens": 9}
-    return 200, {"type": "message", "content": blocks, "stop_reason": stop, "usage": usage}
-
-
-def gemini(content=TEXT, finish="STOP"):
-    parts = {"parts": [{"text": "{}", "thought": True}, {"text": content}]} if content else {}
-    usage = {"promptTokenCount": 70, "candidatesTokenCount": 5, "thoughtsTokenCount": 4}
-    return 200, {"candidates": [{"content": parts, "finishReason": finish}], "usageMetadata": usage}
-
-
-def error(status, message, headers=(), **fields):
-    return status, {"error": {"message": message} | fields}, headers
-
 
 OK = {"openai": openai(), "anthropic": anthropic(), "gemini": gemini()}
 RETRY_INFO = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "0.01s"}]
@@ -101,20 +76,16 @@ def test_a_request_has_the_providers_shape(compact, endpoint, api, path, header,
 @pytest.mark.parametrize(
     ("api", "answer", "reason"),
     [
-        ("openai", openai(finish="length"), "length limit"),
         ("openai", openai(None, refusal="No."), "refused"),
         ("openai", openai(finish="content_filter"), "refused"),
         ("openai", openai(None), "empty"),
         ("openai", error(401, f"Incorrect API key provided: {KEY}"), "HTTP 401"),
         ("openai", error(429, "Quota", code="insufficient_quota"), "HTTP 429"),
         ("openai", (200, "<html>a captive portal</html>"), "captive portal"),
-        ("anthropic", anthropic(stop="max_tokens"), "length limit"),
-        ("anthropic", anthropic(stop="model_context_window_exceeded"), "length limit"),
         ("anthropic", anthropic(stop="refusal"), "refused"),
         ("anthropic", anthropic(None), "empty"),
         ("anthropic", error(401, "invalid x-api-key", type="authentication_error"), "HTTP 401"),
         ("anthropic", error(429, "Slow down", {"retry-after": "3600"}), "HTTP 429"),
-        ("gemini", gemini(None, "MAX_TOKENS"), "length limit"),
         ("gemini", gemini(None, "SAFETY"), "refused"),
         ("gemini", (200, {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}), "refused"),
         ("gemini", gemini(None), "empty"),
@@ -134,6 +105,8 @@ def test_a_final_failure_gives_a_labelled_fallback_at_once(compact, endpoint, wo
     ("api", "answer", "strategy"),
     [
         ("openai", error(429, "Slow down", {"retry-after-ms": "10"}), "single"),
+        ("openai", openai(finish="error"), "single"),
+        ("openai", error(200, "Provider returned error", {"retry-after": "0"}, code=502), "single"),
         ("openai", error(500, "Oops", {"retry-after": "0"}), "single"),
         ("openai", error(400, "Too many tokens", code="context_length_exceeded"), "fold"),
         ("openai", error(400, "'response_format' of type 'json_schema' is not supported"), "single"),

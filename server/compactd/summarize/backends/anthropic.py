@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from compactd.spec.format import Schema
-from compactd.summarize.backends.http import HttpModel, Post, is_closed
+from compactd.summarize.backends.http import HttpModel, Option, Post, bearer, is_closed
 from compactd.summarize.model import LENGTH_STOP, REFUSAL, Reply, Request
+from compactd.summarize.providers import ANTHROPIC_TOKEN
 from compactd.transcript.loose import as_int, as_list, as_mapping, as_text
 
 _FAULTS = {"max_tokens": LENGTH_STOP, "model_context_window_exceeded": LENGTH_STOP, "refusal": REFUSAL}
@@ -12,17 +12,20 @@ _INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_inpu
 
 
 class AnthropicModel(HttpModel):
-    def post(self, request: Request, schema: Schema | None, key: str) -> Post:
+    def post(self, request: Request) -> Post:
         body: dict[str, Any] = {
             "model": self.id,
             "max_tokens": request.max_tokens,
             "system": request.system,
             "messages": [{"role": "user", "content": request.prompt}],
         }
-        if schema and is_closed(schema):
-            body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
-        path = "/messages" if self.base_url.endswith("/v1") else "/v1/messages"
-        return Post(path, {"x-api-key": key, "anthropic-version": "2023-06-01"}, body)
+        if self.takes(Option.SCHEMA) and is_closed(request.schema):
+            body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+        if request.low_effort and self.takes(Option.LOW_EFFORT):
+            body.setdefault("output_config", {})["effort"] = "low"
+        url = self.url_of("/messages" if self.base_path.endswith("/v1") else "/v1/messages")
+        headers = bearer(self.key) if self.key_variable == ANTHROPIC_TOKEN else {"x-api-key": self.key}
+        return Post(url, headers | {"anthropic-version": "2023-06-01"}, body)
 
     def reply(self, body: dict[str, Any]) -> Reply:
         blocks, usage = map(as_mapping, as_list(body.get("content"))), as_mapping(body.get("usage"))

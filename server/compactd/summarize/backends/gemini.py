@@ -3,23 +3,33 @@
 from typing import Any
 from urllib.parse import quote
 
-from compactd.spec.format import Schema
-from compactd.summarize.backends.http import HttpModel, Post
+from compactd.summarize.backends.http import HttpModel, Option, Post
 from compactd.summarize.model import LENGTH_STOP, REFUSAL, Reply, Request
 from compactd.transcript.loose import as_int, as_list, as_mapping, as_text
 
 
 class GeminiModel(HttpModel):
-    def post(self, request: Request, schema: Schema | None, key: str) -> Post:
-        config = {"maxOutputTokens": request.max_tokens, "responseMimeType": "application/json"}
+    def post(self, request: Request) -> Post:
+        config: dict[str, Any] = {
+            "maxOutputTokens": request.max_tokens,
+            "responseMimeType": "application/json",
+        }
+        if self.takes(Option.SCHEMA):
+            config["responseJsonSchema"] = request.schema
+        if request.low_effort and self.takes(Option.LOW_EFFORT):
+            # Gemini 2 takes a number of tokens, and later models a level.
+            is_older = "gemini-2" in self.id
+            config["thinkingConfig"] = {"thinkingBudget": 1_024} if is_older else {"thinkingLevel": "LOW"}
         body = {
             "systemInstruction": {"parts": [{"text": request.system}]},
             "contents": [{"role": "user", "parts": [{"text": request.prompt}]}],
-            "generationConfig": config | ({"responseJsonSchema": schema} if schema else {}),
+            "generationConfig": config,
         }
-        version = "" if self.base_url.endswith(("/v1", "/v1beta")) else "/v1beta"
+        version = "" if self.base_path.endswith(("/v1", "/v1beta")) else "/v1beta"
         name = quote(self.id.removeprefix("models/"), safe="")
-        return Post(f"{version}/models/{name}:generateContent", {"x-goog-api-key": key}, body)
+        return Post(
+            self.url_of(f"{version}/models/{name}:generateContent"), {"x-goog-api-key": self.key}, body
+        )
 
     def reply(self, body: dict[str, Any]) -> Reply:
         candidate = as_mapping(next(iter(as_list(body.get("candidates"))), None))

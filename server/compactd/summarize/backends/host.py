@@ -6,7 +6,8 @@ from compactd.api.base import validated
 from compactd.api.params import Completion, HostModel, Usage
 from compactd.api.results import CompletionRequest
 from compactd.errors import HostError, InputError
-from compactd.summarize.model import LENGTH_STOP, ModelError, Reply, Request, classify
+from compactd.summarize.faults import classify
+from compactd.summarize.model import LENGTH_STOP, ModelError, Reply, Request
 from compactd.text import Json
 
 

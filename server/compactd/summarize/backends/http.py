@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from enum import Enum
 from typing import Any, NamedTuple
 
 import httpx
@@ -12,18 +13,32 @@ import httpx
 from compactd.api.params import DirectModel
 from compactd.redaction import REDACTED
 from compactd.spec.format import Schema
-from compactd.summarize.model import Fault, ModelError, Reply, Request, classify
-from compactd.summarize.providers import PROVIDERS
-from compactd.transcript.loose import as_mapping, as_text
+from compactd.summarize.backends import connection
+from compactd.summarize.faults import classify
+from compactd.summarize.model import Fault, ModelError, Reply, Request
+from compactd.summarize.providers import PROVIDERS, key_variable_for
+from compactd.text import Json
+from compactd.transcript.loose import as_int, as_mapping, as_text
 
-# The request's deadline bounds the rest.
-_TIMEOUT = httpx.Timeout(None, connect=10)
 _RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
-_ABOUT_SCHEMA = re.compile(r"schema|response_format|output_config|grammar|structured output", re.I)
+_ABOUT_CAP = re.compile(r"max_?(?:completion_|output_?)?tokens", re.I)
+# Above the statuses that a complaint may also hold.
+_SMALLEST_CAP = 512
+_SMALL_REPLY_TOKENS = 2_000
+_TOKENS_PER_ITEM = 60
+
+
+class Option(Enum):
+    """A part of a request that it can do without, by the words with which a server refuses it."""
+
+    NEWER_CAP = "max_completion_tokens"
+    LOW_EFFORT = "effort|think|chat_template_kwargs"
+    # The prompt describes the shape too, and the reply is checked.
+    SCHEMA = "schema|response_format|output_config|grammar|structured output|invalid format"
 
 
 class Post(NamedTuple):
-    path: str
+    url: httpx.URL
     headers: dict[str, str]
     body: dict[str, Any]
 
@@ -31,62 +46,117 @@ class Post(NamedTuple):
 class HttpModel(ABC):
     def __init__(self, config: DirectModel) -> None:
         provider = PROVIDERS[config.api]
-        self.id = config.id
-        self.base_url = (
-            config.base_url or os.environ.get(provider.url_variable) or provider.base_url
-        ).rstrip("/")
+        self.api, self.id = config.api, config.id
+        self.base_url = (config.base_url or provider.url_from_environment or provider.base_url).rstrip("/")
         self.name = f"{self.base_url} {config.id}"
         self.context_window = config.context_window
         self.max_output_tokens = config.max_output_tokens
         self.sees_conversation = False
-        self._key_variable = config.api_key_env or provider.key_variable or provider.key_variables[0]
-        self._key = os.environ.get(self._key_variable, "").strip()
-        self._needs_key = self.base_url == provider.base_url
-        self._takes_schema = True
+        self.key_variable = config.api_key_env or key_variable_for(provider, self.base_url)
+        self.key = os.environ.get(self.key_variable, "").strip()
+        self._needs_key = self.base_url == provider.base_url and config.api != "ollama"
+        self._refused: set[Option] = set()
+        self._learnt_cap: int | None = None
 
     @abstractmethod
-    def post(self, request: Request, schema: Schema | None, key: str) -> Post: ...
+    def post(self, request: Request) -> Post: ...
 
     @abstractmethod
     def reply(self, body: dict[str, Any]) -> Reply: ...
 
+    def takes(self, option: Option) -> bool:
+        return option not in self._refused
+
+    @property
+    def base_path(self) -> str:
+        return httpx.URL(self.base_url).path.rstrip("/")
+
+    def url_of(self, path: str) -> httpx.URL:
+        """A query in the base address stays at the end."""
+        return httpx.URL(self.base_url).copy_with(path=self.base_path + path)
+
     async def complete(self, request: Request) -> Reply:
-        if (self._needs_key and not self._key) or not (self._key.isascii() and self._key.isprintable()):
-            raise ModelError(f"{self._key_variable} does not hold a key")
-        response = await self._send(request)
-        if response.status_code in (400, 422) and self._takes_schema and _ABOUT_SCHEMA.search(response.text):
-            # Older models refuse a schema. The prompt describes the shape too, and the reply is checked.
-            self._takes_schema = False
-            response = await self._send(request)
+        if (self._needs_key and not self.key) or not (self.key.isascii() and self.key.isprintable()):
+            raise ModelError(f"{self.key_variable} does not hold a key")
+        while True:
+            post = self._post(request)
+            headers = {name: value for name, value in post.headers.items() if value}
+            response = await connection.post(post.url, headers, post.body)
+            if not self._learns_from(response, request, post):
+                break
         try:
             body = as_mapping(response.json())
         except (ValueError, RecursionError):
             body = {}
         if response.is_success and body and not body.get("error"):
             return self.reply(body)
-        cause = as_text(as_mapping(body.get("error")).get("message")) or response.text[:2_000] or "no body"
-        fault = classify(response.text[:10_000], response.status_code)
-        raise ModelError(
-            self._without_key(f"HTTP {response.status_code}: {cause}"), fault, _retry_after(response)
-        )
+        raise self._error(response, body)
 
-    async def _send(self, request: Request) -> httpx.Response:
-        post = self.post(request, request.schema if self._takes_schema else None, self._key)
-        headers = {name: value for name, value in post.headers.items() if value}
+    def _post(self, request: Request) -> Post:
+        cap = min(request.max_tokens, self._learnt_cap or request.max_tokens)
         try:
-            async with httpx.AsyncClient(timeout=_TIMEOUT) as client:
-                return await client.post(self.base_url + post.path, headers=headers, json=post.body)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            fault = (
-                Fault.OUTAGE
-                if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError)
-                else Fault.FINAL
-            )
-            message = f"cannot reach {self.base_url}: {str(error) or type(error).__name__}"
-            raise ModelError(self._without_key(message), fault) from None
+            return self.post(request._replace(max_tokens=cap))
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise ModelError(f"the model's address is not a URL: {error}") from None
 
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._key, REDACTED) if self._key else text
+    def _learns_from(self, response: httpx.Response, request: Request, sent: Post) -> bool:
+        """Whether the server refused something that the next request, and all later ones, will leave out."""
+        complaint = response.text[:10_000]
+        if response.status_code not in (400, 422):
+            return False
+        if not self._learnt_cap and (cap := _stated_cap(complaint, request.max_tokens)):
+            self._learnt_cap = cap
+            return True
+        if classify(complaint, response.status_code) is Fault.OVERFLOW:
+            return False
+        for option in Option:
+            if self.takes(option) and re.search(option.value, complaint, re.I):
+                self._refused.add(option)
+                if self._post(request) != sent:
+                    return True
+                self._refused.remove(option)
+        return False
+
+    def _error(self, response: httpx.Response, body: dict[str, Any]) -> ModelError:
+        error = as_mapping(body.get("error"))
+        # As OpenAI, Ollama and Mistral write it.
+        stated = as_text(error.get("message")) or as_text(body.get("error")) or as_text(body.get("message"))
+        cause = stated or response.text or "no body"
+        if self.key:
+            cause = cause.replace(self.key, REDACTED)
+        # OpenRouter answers 200, and gives its provider's status in the body.
+        status = as_int(error.get("code")) if response.is_success else response.status_code
+        fault = classify(response.text, status or response.status_code)
+        return ModelError(f"HTTP {response.status_code}: {cause[:2_000]}", fault, _retry_after(response))
+
+
+def bearer(key: str) -> dict[str, str]:
+    return {"authorization": f"Bearer {key}"} if key else {}
+
+
+def _stated_cap(complaint: str, asked: int) -> int | None:
+    """The limit in a complaint such as "max_tokens: 8192 > 4096, which is the maximum"."""
+    is_over = re.search(r"(?i)too large|maximum|at most|range|less than|exceed", complaint)
+    # A cap that is too large only beside this prompt is an overflow.
+    if not (is_over and _ABOUT_CAP.search(complaint)) or re.search(
+        r"(?i)context|prompt|input.tok", complaint
+    ):
+        return None
+    numbers = map(int, re.findall(r"(?<![\w-])\d{3,7}(?![\w-])", complaint))
+    return max((number for number in numbers if _SMALLEST_CAP <= number < asked), default=None)
+
+
+def with_bounded_arrays(request: Request) -> Schema:
+    """The request's schema. A small model under a grammar never ends an array by itself."""
+    most = max(2, request.max_tokens // _TOKENS_PER_ITEM)
+
+    def bounded(schema: Json) -> Json:
+        if not isinstance(schema, dict):
+            return schema
+        inner = {key: bounded(value) for key, value in schema.items()}
+        return inner | {"maxItems": most} if schema.get("type") == "array" else inner
+
+    return dict(bounded(request.schema)) if request.max_tokens <= _SMALL_REPLY_TOKENS else request.schema
 
 
 def is_closed(schema: Schema) -> bool:
