@@ -3,10 +3,13 @@
 import os
 import sys
 
+from compactd.cli.terminal import use_utf8
+
 
 def main() -> None:
     # pydantic would search every installed package for plug-ins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    use_utf8()
     # Editors and hosts wait for the server and the hooks, so those start without Typer.
     match sys.argv[1:]:
         case ["serve"] | ["serve", "--stdio"] if not sys.stdin.isatty():

@@ -1,5 +1,6 @@
 """Output for people and for scripts. Transcript text is never markup and never an escape code."""
 
+import io
 import json
 import re
 import sys
@@ -12,6 +13,15 @@ if TYPE_CHECKING:
 
 # All but tab and line feed, and the marks that reverse the direction of text.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def use_utf8() -> None:
+    """On pipes and files, whatever the locale. Windows would use a code page, which lacks most letters."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A terminal can show only its own encoding, so it gets an escape for the rest.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def harmless(text: object) -> str:
