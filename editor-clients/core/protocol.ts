@@ -6,6 +6,10 @@ export interface Params {
   plan: PlanParams;
   prune: PruneParams;
   recall: RecallParams;
+  sessions: SessionsParams;
+  pin: PinParams;
+  forget: ForgetParams;
+  context: ContextParams;
   rollback: RollbackParams;
   reassemble: LineageParams;
   useSpec: UseSpecParams;
@@ -20,6 +24,10 @@ export interface Results {
   plan: PlanResult;
   prune: PruneResult;
   recall: RecallResult;
+  sessions: SessionsResult;
+  pin: PinResult;
+  forget: ForgetResult;
+  context: ContextResult;
   rollback: RollbackResult;
   reassemble: ReassembleResult;
   useSpec: UseSpecResult;
@@ -168,6 +176,64 @@ export interface CompletionRequest {
   followUp?: boolean;
 }
 
+export interface ContextParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** The conversation. By default, the transcript's own id; with neither, the request stands alone. */
+  sessionId?: string | null;
+  /** A checkpoint of any session. Absent: this session's latest. Null: none. */
+  parent?: string | null;
+  /** The host's own messages: the whole history, or only what is new since the parent. */
+  messages?: Array<unknown> | null;
+  /** The host's transcript file, instead of `messages`. */
+  transcriptPath?: string | null;
+  /** The file that `messages` came from. Once it is gone, `cleanOrphans` frees the session's archive. */
+  sourcePath?: string | null;
+  /** `pi`, `claude-code`, `codex`, `opencode`, `openai` or `anthropic`. By default, recognised. */
+  format?: string | null;
+  /** The summary that the context starts with. Another compactor's is carried forward. */
+  previousSummary?: string | null;
+  /** How much of the end stays as it is. 0 means that the host has chosen the cut. */
+  keepRecentTokens?: number | null;
+  /** The window of the conversation's model. No summary takes more than a quarter of it. */
+  contextWindow?: number | null;
+  /** The model that answers `host/complete` for this request. */
+  hostModel?: HostModel | null;
+  /** How long model calls may take in all. */
+  deadlineMs?: number;
+  /** The ids of the messages that the context holds, for a file that its host is still writing. The last is waited for, and what follows it is ignored. A cut falls at one of them. */
+  liveEntryIds?: Array<string> | null;
+  /** The size of the context, as the provider last reported it. */
+  usedTokens?: number | null;
+  /** The size of the system prompt, where the messages do not hold it. */
+  systemTokens?: number;
+  /** The size of the tool definitions. */
+  toolTokens?: number;
+}
+
+export interface ContextResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** The sum of `kinds`. */
+  tokens: number;
+  /** Largest first, of `system`, `tool definitions`, `summary`, `user`, `assistant`, `thinking`, `tool calls`, `tool results`, `injected`, `images`, and `other` for what only the provider counts. */
+  kinds: Array<Share>;
+  /** Each tool's calls and results together, largest first. */
+  tools: Array<Share>;
+  /** The largest tool results. */
+  largest: Array<LargeResult>;
+  /** The `contextWindow` of the request. */
+  window: number | null;
+  /** What the last compaction took out of the context. */
+  dropped: Dropped | null;
+  /** All of this for the user to read, with bars, in 80 columns of a fixed-width font. */
+  text: string;
+}
+
 export interface Cost {
   /** Tokens that the model read. */
   inputTokens: number;
@@ -192,7 +258,7 @@ export interface DidCompact {
 
 export interface DirectModel {
   /** The protocol that the endpoint speaks. */
-  api: "openai" | "anthropic" | "gemini";
+  api: "openai" | "anthropic" | "gemini" | "ollama";
   /** The provider's name for the model. */
   id: string;
   /** The model's window, in tokens. */
@@ -203,6 +269,27 @@ export interface DirectModel {
   apiKeyEnv?: string | null;
   /** The longest reply that it can give. */
   maxOutputTokens?: number | null;
+}
+
+export interface Dropped {
+  /** The sum of `kinds`. */
+  tokens: number;
+  /** Largest first, of `system`, `tool definitions`, `summary`, `user`, `assistant`, `thinking`, `tool calls`, `tool results`, `injected`, `images`, and `other` for what only the provider counts. */
+  kinds: Array<Share>;
+  /** Each tool's calls and results together, largest first. */
+  tools: Array<Share>;
+  /** The largest tool results. */
+  largest: Array<LargeResult>;
+  /** The compaction. Null if the host made it by itself. */
+  checkpoint: string | null;
+  /** When, in milliseconds since the epoch. */
+  timestamp: number | null;
+  /** How many messages left the context. */
+  messages: number;
+  /** The size of the summary that took their place. */
+  summaryTokens: number;
+  /** The start of each of the user's messages among them, after its `[turn]`. */
+  requests: Array<string>;
 }
 
 export interface Edit {
@@ -238,6 +325,44 @@ export interface Files {
   modified: Array<string>;
 }
 
+export interface ForgetParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** A text to erase wherever it stands, now and in later messages. Case and wrapping do not matter. */
+  text?: string | null;
+  /** A message to erase. */
+  ref?: string | null;
+  /** A conversation to erase. */
+  sessionId?: string | null;
+  /** Erase the messages from before this ISO date or time. With no offset, it is local time. */
+  before?: string | null;
+  /** Erase what is found. Without it, nothing changes. */
+  confirm?: boolean;
+  /** With `text`: stop erasing it from later messages. What is already erased stays so. */
+  allow?: boolean;
+}
+
+export interface ForgetResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** How many messages and pins match. If none does, how many summaries and files do. */
+  matches: number;
+  /** How many of them were erased: 0 without `confirm`. */
+  removed: number;
+  /** The first few of the messages. With `confirm` there are none. */
+  samples: Array<Hit>;
+  /** The conversations that hold a match. */
+  sessions: Array<string>;
+  /** The files that change, beside the database. */
+  files: Array<string>;
+  /** All of this for the user to read, without how to confirm, which differs from client to client. */
+  text: string;
+}
+
 export interface Hit {
   /** The message's ref. */
   ref: string;
@@ -247,6 +372,12 @@ export interface Hit {
   text: string;
   /** For tool output, the call that gave it. */
   source?: string | null;
+  /** The conversation that it is from. */
+  sessionId?: string | null;
+  /** How many messages the user had sent on its branch, up to and with it. A summary's `[n]` is the same. */
+  turn?: number | null;
+  /** In milliseconds since the epoch: when it was written or, if the host does not say, archived. */
+  timestamp?: number | null;
 }
 
 export interface HostModel {
@@ -258,6 +389,15 @@ export interface HostModel {
   id?: string | null;
   /** The client can put a request after the conversation, which the provider has cached. See `followUp`. */
   seesConversation?: boolean;
+}
+
+export interface LargeResult {
+  /** The call that gave it. */
+  source: string;
+  /** What it takes. */
+  tokens: number;
+  /** How many messages the user had sent by then. */
+  turn: number;
 }
 
 export interface LineageParams {
@@ -321,6 +461,45 @@ export interface Options {
   projectSettings?: boolean;
   /** How the agent reaches `recall`, in words that follow "use" in each summary's last line. */
   recallHint?: string | null;
+}
+
+export interface Pin {
+  /** What `remove` takes. */
+  id: string;
+  /** What summaries show, with secrets redacted. */
+  text: string;
+  /** Whether it holds for one conversation and its forks, or for all. */
+  scope: "session" | "project";
+  /** The agent made it, and not the user. */
+  byAgent?: boolean;
+}
+
+export interface PinParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** The conversation that the pin is for. Absent: every conversation of the project. */
+  sessionId?: string | null;
+  /** A checkpoint of any session. Absent: this session's latest. Null: none. */
+  parent?: string | null;
+  /** What every summary must hold. With neither this nor `remove`, the pins are only listed. */
+  text?: string | null;
+  /** The id of a pin to remove. */
+  remove?: string | null;
+  /** The agent asks, and not the user. Summaries label the pin so. */
+  byAgent?: boolean;
+  /** The window of the conversation's model, by which to tell whether the pins fit. */
+  contextWindow?: number | null;
+}
+
+export interface PinResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** The pins in force afterwards, oldest first: the project's, and the session's if one is named. */
+  pins: Array<Pin>;
 }
 
 export interface PlanParams {
@@ -455,14 +634,22 @@ export interface RecallParams {
   settings?: Record<string, unknown>;
   /** Asks for `$/progress` notifications under this token. */
   workDoneToken?: number | string | null;
-  /** The conversation whose archive is searched. */
-  sessionId: string;
+  /** The conversation whose archive is searched. With the `project` scope it is optional. */
+  sessionId?: string | null;
   /** A checkpoint of any session. Absent: this session's latest. Null: none. */
   parent?: string | null;
-  /** Any text. It is never query syntax. */
+  /** A question, or any other text. It is never query syntax. */
   query?: string | null;
   /** A message to read in full, instead of `query`. */
   ref?: string | null;
+  /** With `ref`: read this many messages before it and after it too. The long ones are shortened. */
+  around?: number;
+  /** `project` searches every conversation of the workspace, in any host, compacted or not. */
+  scope?: "branch" | "project";
+  /** Only messages from this ISO date or time on. With no offset, it is local time. */
+  since?: string | null;
+  /** Only messages of this role. System prompts are found in no other way. */
+  role?: "user" | "assistant" | "tool" | "summary" | "injected" | "system" | null;
   /** The most hits to give. */
   limit?: number;
   /** How many hits, or pages of a `ref`, to skip. */
@@ -474,10 +661,12 @@ export interface RecallParams {
 export interface RecallResult {
   /** Faults that did not stop the request. */
   warnings: Array<Notice>;
-  /** The best first. */
+  /** The best first. With `around`, in the conversation's order. */
   hits: Array<Hit>;
   /** The `offset` of the next page, if there is one. */
   nextOffset?: number | null;
+  /** The hits as a tool's answer to an agent, with how to read on. */
+  text: string;
 }
 
 export interface RollbackParams {
@@ -521,6 +710,50 @@ export interface SessionEventParams {
   event: "start" | "switch" | "fork" | "tree";
   /** The session that is now current. */
   sessionId?: string | null;
+}
+
+export interface SessionReport {
+  /** The conversation. */
+  sessionId: string;
+  /** The format of its newest messages. */
+  format: string;
+  /** When it last changed, in milliseconds since the epoch. */
+  updated: number;
+  /** How many checkpoints it has made. */
+  compactions: number;
+  /** How many of its messages are archived. */
+  messages: number;
+  /** What they take in the store, without the search index. Sessions that share messages each count them. */
+  sizeBytes: number;
+  /** The start of the user's first message. */
+  opening: string;
+}
+
+export interface SessionsParams {
+  /** The workspace. By default, the `rootUri` of `initialize`. */
+  cwd?: string | null;
+  /** Settings for this request alone. */
+  settings?: Record<string, unknown>;
+  /** Asks for `$/progress` notifications under this token. */
+  workDoneToken?: number | string | null;
+  /** First read the workspace's conversations that were never compacted, as the `project` scope does. */
+  discover?: boolean;
+}
+
+export interface SessionsResult {
+  /** Faults that did not stop the request. */
+  warnings: Array<Notice>;
+  /** The one that changed last comes first. */
+  sessions: Array<SessionReport>;
+}
+
+export interface Share {
+  /** A kind of content, or a tool. */
+  name: string;
+  /** What it takes. */
+  tokens: number;
+  /** How many messages or calls that is. */
+  count: number;
 }
 
 export interface SpecName {

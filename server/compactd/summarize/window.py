@@ -41,6 +41,9 @@ def roomy_output(model: Model) -> int:
 
 def with_more_room(request: Request, model: Model) -> Request:
     """The reply gets all of the window that the prompt leaves."""
+    if request.follow_up:
+        # The conversation is in the window too, and its size is not known here.
+        return request
     left = model.context_window - METER.scaled(_size(request)) - _FRAMING_TOKENS
     return request._replace(max_tokens=max(request.max_tokens, min(roomy_output(model), left)))
 

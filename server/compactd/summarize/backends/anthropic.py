@@ -25,6 +25,7 @@ class AnthropicModel(HttpModel):
             body.setdefault("output_config", {})["effort"] = "low"
         url = self.url_of("/messages" if self.base_path.endswith("/v1") else "/v1/messages")
         headers = bearer(self.key) if self.key_variable == ANTHROPIC_TOKEN else {"x-api-key": self.key}
+        # Anthropic keeps each version as it is, and gateways and local servers know this one.
         return Post(url, headers | {"anthropic-version": "2023-06-01"}, body)
 
     def reply(self, body: dict[str, Any]) -> Reply:

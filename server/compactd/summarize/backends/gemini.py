@@ -25,6 +25,7 @@ class GeminiModel(HttpModel):
             "contents": [{"role": "user", "parts": [{"text": request.prompt}]}],
             "generationConfig": config,
         }
+        # Aliases such as gemini-flash-latest exist only in v1beta.
         version = "" if self.base_path.endswith(("/v1", "/v1beta")) else "/v1beta"
         name = quote(self.id.removeprefix("models/"), safe="")
         return Post(

@@ -55,7 +55,11 @@ class OpenAiModel(HttpModel):
     def _name_of_cap(self, url: httpx.URL) -> str:
         """OpenAI's reasoning models refuse the older name, and some other servers know no other."""
         is_ollama = self.api == "ollama" or url.port == _OLLAMA_PORT
-        is_older = is_ollama or url.host.endswith(("mistral.ai", "deepseek.com"))
+        is_older = (
+            is_ollama
+            or self.key_variable == "MISTRAL_API_KEY"
+            or url.host.endswith(("mistral.ai", "deepseek.com"))
+        )
         return "max_tokens" if is_older or not self.takes(Option.NEWER_CAP) else "max_completion_tokens"
 
     def reply(self, body: dict[str, Any]) -> Reply:
