@@ -102,7 +102,9 @@ def test_a_server_that_refuses_the_newer_cap_gets_the_older(ask, endpoint):
         {"type": "text", "text": TEXT},
     ]
 
-    result = ask("mistral/m", (422, {"object": "error", "message": {"detail": detail}}), openai(parts))
+    result = ask(
+        "openai/mistral-small", (422, {"object": "error", "message": {"detail": detail}}), openai(parts)
+    )
 
     last = bodies(endpoint)[-1]
     assert (last["max_tokens"], "max_completion_tokens" in last, "response_format" in last) == (
