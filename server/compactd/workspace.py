@@ -1,6 +1,8 @@
 """Where compactd's files live, and which paths a spec may name. A cloned repository is not trusted."""
 
+import os
 import posixpath
+import re
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -15,20 +17,13 @@ STATE_DIR = ".pi/session-state"
 DATABASE_FILE = f"{STATE_DIR}/compactd.db"
 STATS_FILE = f"{STATE_DIR}/compaction-stats.jsonl"
 IGNORE_FILE = f"{STATE_DIR}/.gitignore"
+PREVIEWS_DIR = f"{STATE_DIR}/previews"
 
-# Creating a file in one of these could configure or run a program, or damage the store.
-_RESERVED_FOLDERS = {".git", ".github", ".claude", ".codex", ".vscode", ".husky"}
-_RESERVED_PREFIXES = (
-    *(DATABASE_FILE, STATS_FILE, IGNORE_FILE, SETTINGS_FILE, WORKFLOW_FILE, SINGLE_SPEC_FILE),
-    *(
-        f"{SPECS_DIR}/",
-        ".pi/extensions/",
-        ".pi/mcp.json",
-        ".pi/system.md",
-        ".pi/append_system.md",
-        ".mcp.json",
-    ),
-)
+_OWN_FILES = (DATABASE_FILE, STATS_FILE, f"{PREVIEWS_DIR}/")
+# The folders of `.pi` that Pi's docs, or compactd, give a meaning.
+_PI_FOLDERS = {"agent", "agents", "compaction", "extensions", "git", "npm", "prompts", "skills", "themes"}
+# Agents load these from any folder that they work in.
+_AGENTS_FILE = re.compile(r"(?:agents|claude|gemini)(?:\.\w+)?\.md|(?:opencode|mcp)\.json")
 
 
 def normalise(path: str) -> str:
@@ -47,7 +42,34 @@ def path_fault(path: str, *, writing: bool) -> str | None:
         return "it leads out of the workspace"
     if normal.lower().startswith(DATABASE_FILE) or ".git" in parts:
         return "it is reserved"
-    if writing and (_RESERVED_FOLDERS.intersection(parts) or normal.lower().startswith(_RESERVED_PREFIXES)):
+    return _write_fault(normal.lower()) if writing else None
+
+
+def is_own_file(path: str) -> bool:
+    """Whether it is the store, the stats or a preview, which span sessions."""
+    return path.lower().startswith(_OWN_FILES)
+
+
+def is_state(path: str) -> bool:
+    return path.lower().startswith(f"{STATE_DIR}/")
+
+
+def may_hold_artifact(path: str) -> bool:
+    """With `path_fault`, the allow-list: the state folder, and JSON files in ordinary folders.
+
+    A name that fails only this is no error in a spec, since the summary does not need the file.
+    """
+    return is_state(path) or path.lower().endswith(".json")
+
+
+def _write_fault(path: str) -> str | None:
+    parts = path.split("/")
+    if parts[0] == ".pi" and len(parts) > 2 and parts[1] not in _PI_FOLDERS:
+        del parts[0]
+    is_ordinary = not any(part.startswith(".") or part == "node_modules" for part in parts)
+    # Windows reads a colon as a stream of another file.
+    is_stream = os.name == "nt" and ":" in path
+    if not is_ordinary or is_stream or is_own_file(path) or _AGENTS_FILE.fullmatch(parts[-1]):
         return "it is reserved for configuration or for compactd's own files"
     return None
 
@@ -67,13 +89,15 @@ class Workspace:
         return cls(root)
 
     def path(self, relative: str) -> Path:
-        """The file at `relative`, with links followed, if that is inside the workspace."""
+        """The file at `relative`, with links followed, if that is inside the workspace and not git's own."""
         try:
             target = (self.root / relative).resolve()
         except (OSError, RuntimeError) as error:
             raise InputError(f"{relative}: {error}") from error
         if not target.is_relative_to(self.root):
             raise InputError(f"{relative}: a link leads out of the workspace")
+        if ".git" in (part.lower() for part in target.relative_to(self.root).parts):
+            raise InputError(f"{relative}: it leads into git's own folder")
         return target
 
     def writable_path(self, relative: str) -> Path:

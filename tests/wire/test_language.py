@@ -2,14 +2,17 @@
 
 import asyncio
 import json
+from pathlib import Path
 
 import pytest
 import pytest_lsp
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from pygls.uris import to_fs_path
 
 from support import pi
 from support.editors import write_conversation, write_spec
+from support.git import commit_all, git
 from support.rpc import COMMAND, PATIENCE
 from support.spec_text import SPEC, changed
 
@@ -279,6 +282,18 @@ async def test_preview_opens_a_report_and_compacts_nothing(editor, workspace, ho
     assert "Keep ``` and ![x](y) as text" in page.partition("````text\n")[2]
     assert "skipped" in page
     assert ("too short" in page) == (turns == 1)
+
+
+async def test_a_preview_that_git_would_add_is_opened_from_elsewhere(editor, workspace, home):
+    write_conversation(home, workspace, [pi.user("My private words"), *pi.turn("a")])
+    write_spec(workspace, "# nothing\n", ".pi/session-state/.gitignore")
+    await editor.open(write_spec(workspace, SPEC.replace("plan", "user-messages")))
+    commit_all(workspace)
+
+    report = Path(to_fs_path((await editor.click(PREVIEW))["uri"]))
+
+    assert "My private words" in report.read_text(encoding="utf-8")
+    assert "git would add" in editor.last_message and git(workspace, "status", "--porcelain") == ""
 
 
 async def test_a_lens_that_cannot_run_says_why(editor, workspace):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from compactd import __version__
-from compactd.cli import conversation, evaluation, hosts, raw, specs, state
+from compactd.cli import conversation, evaluation, hosts, raw, sharing, specs, state
 from compactd.cli.terminal import complain
 from compactd.errors import InputError, StoreError
 
@@ -22,6 +22,7 @@ for command in (
     specs.init,
     specs.use,
     specs.check,
+    sharing.share,
     hosts.install,
     raw.serve,
     raw.call,

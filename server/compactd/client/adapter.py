@@ -15,8 +15,9 @@ from typing import Any, NamedTuple, Self
 
 from pydantic_core import to_jsonable_python
 
+from compactd.api.hits import page_text
 from compactd.api.params import Completion, HostModel, Options
-from compactd.api.results import CompactResult, CompletionRequest
+from compactd.api.results import CompactResult, CompletionRequest, RecallResult
 from compactd.client.clients import AsyncClient, Client
 from compactd.client.connection import CompactdError
 from compactd.text import Json, head, one_line
@@ -24,7 +25,8 @@ from compactd.text import Json, head, one_line
 Place = dict[str, Any]
 
 RECALL_DESCRIPTION = (
-    "Search the messages that a summary replaced (query), or read one in full (ref). offset pages."
+    "Search the messages that a summary replaced (query), or read one in full (ref), with as many before and "
+    "after it as `around` says. offset pages."
 )
 TIMEOUT_SECONDS = 240.0
 # Model calls get this share of the timeout, so that a slow model still ends in the mechanical summary.
@@ -83,19 +85,16 @@ class Compactor:
             self._warn_once(f"{warning.message} [{warning.code}]")
         return None if result.strategy == "noop" else result
 
-    async def recall(self, place: Place | None, query: str, ref: str, offset: int) -> str:
+    async def recall(self, place: Place | None, query: str, ref: str, around: int, offset: int) -> str:
         """What the agent's tool answers."""
         if not place:
             return "Nothing has been summarised: the whole conversation is in the context."
-        subject = {"ref": ref} if ref else {"query": query}
+        subject = {"ref": ref, "around": around} if ref else {"query": query}
         try:
-            result = await self._call("recall", offset=offset, **subject, **place)
+            result: RecallResult = await self._call("recall", offset=offset, **subject, **place)
         except CompactdError as error:
             return f"Error: {error}"
-        lines = [f"── {hit.ref} {hit.role}\n{hit.text}" for hit in result.hits] or ["Nothing matches."]
-        if result.next_offset is not None:
-            lines.append(f"There is more: use offset {result.next_offset}.")
-        return "\n\n".join(lines)
+        return page_text(result)
 
     async def _call(self, method: str, **params: Any) -> Any:
         try:

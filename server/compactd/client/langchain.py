@@ -176,7 +176,9 @@ def _notes(block: dict[str, Any]) -> list[Json]:
 
 def _recall_tool(compactor: Compactor) -> BaseTool:
     @tool(description=RECALL_DESCRIPTION)
-    def recall(runtime: ToolRuntime[Any, Any], query: str = "", ref: str = "", offset: int = 0) -> str:
-        return _wait_for(compactor.recall(_place(runtime.state["messages"]), query, ref, offset))
+    def recall(
+        runtime: ToolRuntime[Any, Any], query: str = "", ref: str = "", offset: int = 0, around: int = 0
+    ) -> str:
+        return _wait_for(compactor.recall(_place(runtime.state["messages"]), query, ref, around, offset))
 
     return recall

@@ -113,8 +113,8 @@ class Compactd(Adapter):
             return None
         return _Summary(start + result.first_kept_index, result.summary, place_of(result))
 
-    async def _recall(self, query: str = "", ref: str = "", offset: int = 0) -> str:
-        return await self._compactor.recall(_place.get(), query, ref, offset)
+    async def _recall(self, query: str = "", ref: str = "", offset: int = 0, around: int = 0) -> str:
+        return await self._compactor.recall(_place.get(), query, ref, around, offset)
 
 
 def _running_hashes(history: list[Json]) -> list[bytes]:

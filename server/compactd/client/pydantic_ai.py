@@ -103,8 +103,12 @@ class Compactd(Adapter, AbstractCapability[Any]):
             ),
         )
 
-    async def _recall(self, ctx: RunContext[Any], query: str = "", ref: str = "", offset: int = 0) -> str:
-        return await self._compactor.recall(_place(ctx, _last_summary(ctx.messages)[1]), query, ref, offset)
+    async def _recall(
+        self, ctx: RunContext[Any], query: str = "", ref: str = "", offset: int = 0, around: int = 0
+    ) -> str:
+        return await self._compactor.recall(
+            _place(ctx, _last_summary(ctx.messages)[1]), query, ref, around, offset
+        )
 
 
 def _last_summary(history: Sequence[m.ModelMessage]) -> tuple[int, m.CompactionPart | None]:

@@ -1,6 +1,9 @@
 """The code lenses, and the commands behind them."""
 
 import asyncio
+import atexit
+import shutil
+import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
@@ -14,9 +17,9 @@ from compactd.authoring.report import preview_page
 from compactd.errors import InputError, StoreError, Warnings
 from compactd.rpc.documents import OpenSpec, spec_place
 from compactd.rpc.server import Server
-from compactd.store.files import make_state_dir, naming, write_atomically
+from compactd.store.files import naming, state_file, write_atomically
 from compactd.text import Json, well_formed
-from compactd.workspace import STATE_DIR, Workspace
+from compactd.workspace import PREVIEWS_DIR, Workspace
 
 if TYPE_CHECKING:
     from compactd.spec.resolve import ResolvedSpec
@@ -131,13 +134,23 @@ async def _preview(server: Server, place: SpecPlace) -> Json:
     page = preview_page(
         result, place.path, f"the {found.host} conversation {code(found.path.name)}", is_short
     )
-    path = f"{STATE_DIR}/previews/{place.name or 'compaction'}.md"
-    with naming(path):
-        make_state_dir(workspace)
-        write_atomically(file := workspace.writable_path(path), well_formed(page).encode(), 0o600)
+    file = _written(server, workspace, f"{place.name or 'compaction'}.md", well_formed(page).encode())
     # Helix opens documents on request, without declaring that it can.
     if server.client_has("window.show_document.support") or server.client_name == "helix":
         server.window_show_document(types.ShowDocumentParams(file.as_uri(), take_focus=True))
     else:
         server.say(f"The preview is in {file}.")
     return {"uri": file.as_uri()}
+
+
+def _written(server: Server, workspace: Workspace, name: str, page: bytes) -> Path:
+    """In the state folder, or else in a private one that lasts as long as the server."""
+    try:
+        with naming(path := f"{PREVIEWS_DIR}/{name}"):
+            write_atomically(file := state_file(workspace, path), page, 0o600)
+    except StoreError as error:
+        server.say(str(error), types.MessageType.Warning)
+        with naming(name):
+            atexit.register(shutil.rmtree, folder := tempfile.mkdtemp(prefix="compactd-"), ignore_errors=True)
+            write_atomically(file := Path(folder, name), page, 0o600)
+    return file

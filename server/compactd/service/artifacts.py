@@ -4,7 +4,6 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from compactd import limits
 from compactd.assemble.fill import capped
 from compactd.assemble.section import Section
 from compactd.assemble.tokens import Meter
@@ -16,7 +15,7 @@ from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.service.scope import Scope
 from compactd.spec.model import Extract, Match, Render, Source, Spec
-from compactd.store.artifacts import merged, read_artifact
+from compactd.store.artifacts import merged, read_artifact, read_source
 from compactd.text import Json, map_strings
 
 _STALE = "(Stale: written at an earlier compaction. Where other sections differ, they are right.)"
@@ -76,7 +75,7 @@ class Material:
         data: Json = None
         try:
             if self.scope.workspace.has(path):
-                data = limits.read_text(self.scope.workspace.path(path), limits.SOURCE_BYTES)
+                data = read_source(self.scope.archive.database, path)
                 data = map_strings(json.loads(data, parse_constant=lambda _: None), redact)
         except InputError as error:
             self.scope.warnings.add("unreadable-source", str(error))

@@ -13,7 +13,7 @@ from compactd.spec.document import Document
 from compactd.spec.files import name_of, project_files
 from compactd.spec.parsed import Origin
 from compactd.spec.problem import Location, Problem, shown
-from compactd.workspace import STATE_DIR, Workspace, normalise
+from compactd.workspace import STATE_DIR, Workspace, may_hold_artifact, normalise
 
 
 def taken_path(document: Document, at: Location, workspace: Workspace | None) -> Iterator[Problem]:
@@ -29,6 +29,8 @@ def taken_path(document: Document, at: Location, workspace: Workspace | None) ->
         fault = "has a file in place of one of its folders"
     elif may_be_foreign and not _is_artifact(file, document.get(*at[:-1], "scope") == "project"):
         fault = "holds something that compactd did not write"
+    elif not may_hold_artifact(path):
+        fault = f"is not a .json file, and is not in {STATE_DIR}"
     else:
         return
     message = f"{shown(path)} {fault}, so the artifact will not be written."

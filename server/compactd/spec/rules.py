@@ -89,7 +89,7 @@ def _path(document: Document, at: Location, workspace: Workspace | None) -> Iter
         try:
             workspace.path(normalise(path))
         except InputError:
-            fault = "a link leads out of the workspace"
+            fault = "a link leads out of the workspace, or into .git"
     if fault:
         yield document.at_value(at, "unsafe-path", f"{shown(path)} cannot be used: {fault}.", "error")
 

@@ -1,19 +1,29 @@
 """The JSON files at `persist` paths."""
 
 import json
+import shlex
 import sqlite3
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from compactd import limits
+from compactd import limits, trust
 from compactd.errors import InputError, StoreError, Warnings
 from compactd.redaction import redact
 from compactd.store.database import Database
-from compactd.store.files import make_state_dir, naming, write_atomically
+from compactd.store.files import naming, state_file, write_atomically
 from compactd.store.model import Artifact, digest, encode
+from compactd.store.sharing import is_project_artifact, is_users_wish
 from compactd.text import Json, map_strings
-from compactd.workspace import STATE_DIR, Workspace, normalise, path_fault
+from compactd.workspace import (
+    STATE_DIR,
+    Workspace,
+    is_own_file,
+    is_state,
+    may_hold_artifact,
+    normalise,
+    path_fault,
+)
 
 
 def file_content(data: Json) -> bytes:
@@ -24,11 +34,36 @@ def read_artifact(workspace: Workspace, path: str) -> Json:
     """A shared artifact's data, or None if there is no file yet."""
     if not workspace.has(path):
         return None
-    text = limits.read_text(workspace.path(path), limits.SOURCE_BYTES)
+    target = workspace.writable_path(normalise(path))
+    if is_state(path):
+        try:
+            trust.check_state(workspace, path)
+        except InputError:
+            if not is_users_wish(workspace, path):
+                raise
+    text = limits.read_text(target, limits.SOURCE_BYTES)
     try:
         return map_strings(json.loads(text, parse_constant=lambda _: None), redact) if text.strip() else None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not JSON ({error})") from error
+
+
+def read_source(database: Database, path: str) -> str:
+    """The text of a file that a spec shows and does not write. It is judged by where its links lead."""
+    workspace = database.workspace
+    target = workspace.path(path)
+    resolved = target.relative_to(workspace.root).as_posix()
+    if is_own_file(resolved):
+        raise InputError(f"{path}: it is one of compactd's own files, which hold other conversations")
+    if is_state(resolved):
+        trust.check_state(workspace, resolved)
+    text = limits.read_text(target, limits.SOURCE_BYTES)
+    if _is_artifact(database, resolved, text) and not is_project_artifact(workspace, resolved):
+        raise InputError(
+            f"{path}: it is the artifact of whichever session compacted last. To show it, give this spec the "
+            "extract that writes it, or give that extract `scope: project`"
+        )
+    return text
 
 
 def merged(old: Json, new: Json) -> Json:
@@ -60,7 +95,8 @@ def orphans(workspace: Workspace, named: set[str]) -> list[str]:
     with naming(STATE_DIR):
         found = workspace.writable_path(STATE_DIR).rglob("*.json")
         files = [path for path in found if path.is_file() and path.resolve() == path]
-        return sorted({path.relative_to(workspace.root).as_posix() for path in files} - named)
+        unnamed = {path.relative_to(workspace.root).as_posix() for path in files} - named
+        return sorted(path for path in unnamed if not trust.is_tracked(workspace, path))
 
 
 def remove(workspace: Workspace, path: str) -> None:
@@ -79,19 +115,49 @@ def _write(database: Database, db: sqlite3.Connection | None, artifact: Artifact
     if fault := path_fault(artifact.path, writing=True):
         raise StoreError(f"{artifact.path}: {fault}")
     path, content = normalise(artifact.path), file_content(artifact.data)
-    target = database.workspace.writable_path(path)
-    if path.startswith(f"{STATE_DIR}/"):
-        if db is None:
-            make_state_dir(database.workspace)
-        write_atomically(target, content, 0o600)
+    if not may_hold_artifact(path):
+        raise StoreError(f"{path}: outside {STATE_DIR}, a spec may write only .json files")
+    workspace = database.workspace
+    target = workspace.writable_path(path)
+    is_shared = artifact.shared and is_users_wish(workspace, path)
+    if is_shared:
+        # So that it stays the user's wish once the spec is committed and pushed.
+        with suppress(OSError):
+            trust.share(workspace, path)
+    if is_state(path):
+        write_atomically(state_file(workspace, path, is_shared=is_shared), content, 0o600)
         return
     if db is None:
         raise StoreError(f"{path}: without the store, compactd cannot tell whether this file is its own")
     if target.exists() and not (_is_own(db, database, target, artifact.shared) or _is_copy(target, artifact)):
         raise StoreError(f"{path}: compactd did not write this file, so it is left as it is")
+    if not is_shared:
+        _keep_private(workspace, path, artifact.shared)
     marks = [(_mark(database, target, content),), (_mark(database, target, b""),)]
     db.executemany("INSERT OR IGNORE INTO written_files VALUES (?)", marks)
     write_atomically(target, content)
+
+
+def _keep_private(workspace: Workspace, path: str, has_project_scope: bool) -> None:
+    allow = f"run `compactd share {shlex.quote(path)}` to let the repository's spec write it"
+    if "/" not in path and not is_users_wish(workspace, path):
+        # That is where programs look for their configuration, under any name.
+        raise InputError(f"{path}: it is at the top of the project. Give it a folder, or {allow}")
+    trust.keep_out_of_git(workspace, path, allow if has_project_scope else "give it `scope: project`")
+
+
+def _is_artifact(database: Database, path: str, text: str) -> bool:
+    """Artifacts are JSON. Outside the state folder, the store knows which files are."""
+    try:
+        json.loads(text)
+        if is_state(path):
+            return True
+        if not database.path.exists():
+            return False
+        with database.reading() as db:
+            return _is_own(db, database, database.workspace.root / path, shared=False)
+    except (ValueError, RecursionError, StoreError):
+        return False
 
 
 def _is_own(db: sqlite3.Connection, database: Database, target: Path, shared: bool) -> bool:

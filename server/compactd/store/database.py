@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from compactd import trust
 from compactd.errors import StoreError
-from compactd.store.files import make_state_dir, naming
+from compactd.store.files import naming, state_file
 from compactd.store.migrations import FORMAT_VERSION, migrate
 from compactd.store.schema import TABLES
 from compactd.workspace import DATABASE_FILE, Workspace
@@ -40,6 +41,7 @@ class Database:
         """
         with _faults():
             if (path := self.path).exists():
+                trust.check_state(self.workspace, DATABASE_FILE)
                 with closing(_connect(path)) as connection:
                     connection.execute("BEGIN")
                     version = _format_of(connection)
@@ -57,8 +59,7 @@ class Database:
     def writing(self) -> Iterator[sqlite3.Connection]:
         """One transaction, which holds the write lock from its start. A migration is part of it."""
         with _faults():
-            make_state_dir(self.workspace)
-            if not (path := self.path).exists():
+            if not (path := state_file(self.workspace, DATABASE_FILE)).exists():
                 # Only when new: closing any descriptor of a file drops the process's locks on it.
                 os.close(os.open(path, os.O_CREAT, 0o600))
             with closing(_connect(path)) as connection:
@@ -78,7 +79,7 @@ class Database:
 
     def shrink(self) -> None:
         """Rewrite the file without its free pages, and so without what was deleted."""
-        with _faults(), closing(_connect(self.path)) as connection:
+        with _faults(), closing(_connect(state_file(self.workspace, DATABASE_FILE))) as connection:
             connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
             connection.execute("VACUUM")
 

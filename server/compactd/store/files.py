@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from compactd import trust
 from compactd.errors import InputError, StoreError
 from compactd.workspace import IGNORE_FILE, STATE_DIR, Workspace
 
@@ -34,7 +35,16 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
         raise
 
 
-def make_state_dir(workspace: Workspace) -> None:
+def state_file(workspace: Workspace, relative: str, *, is_shared: bool = False) -> Path:
+    """A file of the state folder that is about to be written."""
+    path = workspace.writable_path(relative)
+    if not is_shared:
+        trust.check_state(workspace, relative)
+    _make_state_dir(workspace)
+    return path
+
+
+def _make_state_dir(workspace: Workspace) -> None:
     """The folder holds whole conversations, so it is private and git ignores it."""
     folder = workspace.writable_path(STATE_DIR)
     folder.parent.mkdir(exist_ok=True)

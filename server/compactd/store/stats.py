@@ -5,9 +5,9 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from compactd import limits
+from compactd import limits, trust
 from compactd.errors import InputError, StoreError, Warnings
-from compactd.store.files import make_state_dir, naming
+from compactd.store.files import naming, state_file
 from compactd.text import well_formed
 from compactd.transcript.loose import as_mapping
 from compactd.workspace import STATS_FILE, Workspace
@@ -20,9 +20,8 @@ _RISING_COUNTS = 3
 def append_line(workspace: Workspace, line: Line, warnings: Warnings) -> None:
     try:
         with naming(STATS_FILE):
-            make_state_dir(workspace)
             flags = os.O_RDWR | os.O_APPEND | os.O_CREAT
-            with open(os.open(workspace.writable_path(STATS_FILE), flags, 0o600), "r+b", buffering=0) as file:
+            with open(os.open(state_file(workspace, STATS_FILE), flags, 0o600), "r+b", buffering=0) as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
                 # One write, so that processes do not interleave; after a line that a crash left open.
                 file.write(b"\n" * (file.read(1) not in (b"", b"\n")) + json.dumps(line).encode() + b"\n")
@@ -34,7 +33,8 @@ def read_lines(workspace: Workspace, warnings: Warnings) -> list[Line]:
     if not workspace.has(STATS_FILE):
         return []
     try:
-        content = limits.read_bounded(workspace.path(STATS_FILE), limits.TRANSCRIPT_BYTES)
+        trust.check_state(workspace, STATS_FILE)
+        content = limits.read_bounded(workspace.writable_path(STATS_FILE), limits.TRANSCRIPT_BYTES)
     except InputError as error:
         warnings.add("stats-unreadable", str(error))
         return []

@@ -1,0 +1,33 @@
+"""Which of a workspace's specs ask for a file, and whether they are the user's own."""
+
+from collections.abc import Iterator
+
+from compactd import trust
+from compactd.errors import InputError, Warnings
+from compactd.spec.model import Extract
+from compactd.spec.resolve import load_file, spec_files
+from compactd.workspace import Workspace, normalise
+
+
+def is_users_wish(workspace: Workspace, path: str) -> bool:
+    """Whether the user has shared the file, or no spec that came with the repository asks for it."""
+    if trust.is_shared(workspace, path):
+        return True
+    files = (file for _, files in _extracts_at(workspace, path) for file in files)
+    return not any(trust.may_be_from_others(workspace, file) for file in files)
+
+
+def is_project_artifact(workspace: Workspace, path: str) -> bool:
+    return any(extract.scope == "project" for extract, _ in _extracts_at(workspace, path))
+
+
+def _extracts_at(workspace: Workspace, path: str) -> Iterator[tuple[Extract, tuple[str, ...]]]:
+    """Each with the files that its spec is made from."""
+    for file in spec_files(workspace):
+        try:
+            resolved = load_file(workspace, file, Warnings())
+        except InputError:
+            # It cannot be in force.
+            continue
+        extracts = resolved.spec.extracts.values()
+        yield from ((extract, resolved.files) for extract in extracts if normalise(extract.persist) == path)
