@@ -36,7 +36,7 @@ def test_ranges_count_in_the_negotiated_encoding(start_server, uri, encoding):
     server = start_server(initialize=False)
     answer = server.call("initialize", capabilities={"general": {"positionEncodings": [encoding]}})
     codec, width = CODECS[encoding]
-    line = "extracts: {é한😀: {description: a\u2028👩‍👩‍👧, persist: a, format: any, strategy: lmm}}"
+    line = "extracts: {é한😀: {description: a\u2028👩‍👩‍👧, persist: a.json, format: any, strategy: lmm}}"
     assert answer["capabilities"]["positionEncoding"] == encoding
 
     for before, newline in [
