@@ -164,15 +164,17 @@ def ask_everything(server, uri, text, offset):
     here = {"position": {"line": len(before) - 1, "character": len(before[-1])}}
     everywhere = {"range": {"start": {"line": 0, "character": 0}, "end": {"line": 9999, "character": 0}}}
     requests = {
-        **dict.fromkeys(("completion", "hover", "definition", "prepareRename"), here),
+        **dict.fromkeys(("completion", "hover", "definition"), here),
         "references": here | {"context": {"includeDeclaration": True}},
-        "rename": here | {"newName": "renamed.json"},
         "documentSymbol": {},
         "codeAction": everywhere | {"context": {"diagnostics": []}},
         "inlayHint": everywhere,
     }
     for feature, params in requests.items():
         server.call(f"textDocument/{feature}", textDocument={"uri": uri}, **params)
+    # As an editor does, since a path that is inherited cannot be renamed.
+    if server.call("textDocument/prepareRename", textDocument={"uri": uri}, **here):
+        server.call("textDocument/rename", textDocument={"uri": uri}, newName="renamed.json", **here)
 
 
 @st.composite
