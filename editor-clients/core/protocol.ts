@@ -808,8 +808,10 @@ export interface Tokens {
 }
 
 export interface Trend {
-  /** The artifact's size at each compaction, oldest first. */
+  /** The artifact's size at each compaction of one session, oldest first. */
   tokens: Array<number>;
+  /** That session: the last to have written the artifact. */
+  sessionId?: string | null;
   /** Whether the last three counts rise. */
   growing: boolean;
 }

@@ -29,6 +29,14 @@ class Memo(Generic[_K, _V]):
             if len(self._items) > self._size:
                 self._items.popitem(last=False)
 
+    def values(self) -> list[_V]:
+        with self._lock:
+            return list(self._items.values())
+
+    def clear(self) -> None:
+        with self._lock:
+            self._items.clear()
+
     def setdefault(self, key: _K, value: _V) -> _V:
         with self._lock:
             known = self.get(key)

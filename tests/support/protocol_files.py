@@ -18,7 +18,7 @@ FOLDER = REPOSITORY / "protocol"
 SIDES = {"Client to server": TO_SERVER, "Server to client": TO_CLIENT}
 # These differ from run to run.
 VOLATILE = {"timestamp": 1_750_000_000_000, "updated": 1_750_000_000_000, "bytes": 73_728, "sizeBytes": 1_024}
-UNSTEADY = ("stats", "sessions", "context")
+UNSTEADY = ("stats", "sessions", "context", "forget")
 
 
 def all_schemas():
@@ -129,6 +129,7 @@ def examples():
         ("sessions", {}),
         ("pin", {"sessionId": "demo", "text": "Never edit the fixtures."}),
         ("context", {"sessionId": "demo", "messages": [messages[0] | {"timestamp": 1_750_000_060_000}]}),
+        ("forget", {"text": "the fixtures"}),
         ("reassemble", {"sessionId": "demo"}),
         ("rollback", {"sessionId": "demo"}),
         ("stats", {}),

@@ -12,7 +12,7 @@ from compactd.store.database import Database
 from compactd.workspace import Workspace
 from support import pi
 
-importlib.import_module("compactd.service.compaction")
+importlib.import_module("compactd.service.forget")
 count("warm")
 bundled_spec(BUILT_IN)
 
@@ -44,4 +44,12 @@ def migrate_until_killed(workspace, tell):
     start = time.monotonic()
     with Database(Workspace.at(workspace)).writing():
         pass
+    tell.send(time.monotonic() - start)
+
+
+def forget_until_killed(workspace, text, tell):
+    service = Service(workspace)
+    tell.send(None)
+    start = time.monotonic()
+    asyncio.run(service.call("forget", {"text": text, "confirm": True}))
     tell.send(time.monotonic() - start)

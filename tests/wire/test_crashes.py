@@ -4,11 +4,13 @@ import contextlib
 import json
 import multiprocessing
 import random
+import shutil
 import time
 
-from support import needs
+from support import needs, pi
+from support.residue import holders
 from support.specs import STATE
-from support.victim import compact_until_killed, part
+from support.victim import compact_until_killed, forget_until_killed, part
 
 KILLS = 200
 
@@ -41,3 +43,29 @@ def test_every_acknowledged_checkpoint_survives_two_hundred_kills(workspace, sta
         assert checkpoint
         assert service.call("rollback", sessionId=session, checkpoint=checkpoint)["messages"] == part(number)
     assert len(service.call("stats")["compactions"]) >= len(acknowledged) >= KILLS
+
+
+def test_a_forget_that_is_killed_is_finished_by_the_next(workspace, tmp_path, start_service, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(needs.REPOSITORY / "tests"))
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["support.victim"])
+    for number in range(4):
+        start_service().compact([pi.user("Use quokka7marzipan"), *part(number)])
+    shutil.copytree(workspace / STATE, tmp_path / "before")
+    duration = None
+    for share in (None, *(step / 10 for step in range(2, 11))):
+        shutil.copytree(tmp_path / "before", workspace / STATE, dirs_exist_ok=True)
+        receiver, sender = context.Pipe(duplex=False)
+        victim = context.Process(target=forget_until_killed, args=(workspace, "quokka7marzipan", sender))
+        victim.start()
+        with sender, receiver:
+            receiver.recv()
+            duration = duration or receiver.recv()
+            time.sleep(duration * (share or 0))
+            victim.kill()
+            victim.join()
+
+        service = start_service()
+        assert service.call("rollback", sessionId="s", undo=True)["messages"][1:] == part(3)
+        service.call("forget", text="quokka7marzipan", confirm=True)
+        assert not holders(workspace, "quokka7marzipan")

@@ -130,7 +130,7 @@ class UseSpecResult(Result):
 
 class Trend(Wire):
     tokens: list[int]
-    """The artifact's size at each compaction, oldest first."""
+    """The artifact's size at each compaction of the session that wrote it last, oldest first."""
     growing: bool
     """Whether the last three counts rise."""
 

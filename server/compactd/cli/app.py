@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from compactd import __version__
-from compactd.cli import conversation, evaluation, hosts, raw, sharing, specs, state
+from compactd.cli import conversation, evaluation, hosts, memory, raw, sharing, specs, state
 from compactd.cli.terminal import complain
 from compactd.errors import InputError, StoreError
 
@@ -15,7 +15,10 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     conversation.preview,
     conversation.compact,
-    state.recall,
+    memory.recall,
+    memory.sessions,
+    memory.pin,
+    memory.forget,
     state.rollback,
     state.stats,
     state.clean,

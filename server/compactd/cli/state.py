@@ -16,33 +16,6 @@ Session = Annotated[
 ]
 
 
-def recall(
-    query: Annotated[list[str] | None, typer.Argument(help="Any text, or a ref.")] = None,
-    ref: Annotated[str | None, typer.Option(help="Read this message in full.")] = None,
-    limit: Annotated[int, typer.Option(min=1, help="The most hits to show.")] = 5,
-    offset: Annotated[int, typer.Option(min=0, help="Hits, or pages of a ref, to skip.")] = 0,
-    session: Session = None,
-    cwd: Cwd = HERE,
-    as_json: AsJson = False,
-) -> None:
-    """Search the messages that left the context, or read one in full."""
-    if bool(query) == bool(ref):
-        raise InputError("Give either some text to search for, or --ref")
-    params = {"query": " ".join(query) if query else None, "ref": ref, "limit": limit, "offset": offset}
-    result = call("recall", params | {"sessionId": session or _latest_session(cwd)}, cwd)
-    if as_json:
-        show_json(result)
-        return
-    for hit in result["hits"]:
-        say(" ".join(filter(None, ("──", hit["ref"], hit["role"], hit.get("source")))))
-        say(f"{hit['text']}\n")
-    if not result["hits"]:
-        say("Nothing matches.")
-    if "nextOffset" in result:
-        say(f"There is more: add --offset {result['nextOffset']}")
-    show_warnings(result)
-
-
 def rollback(
     checkpoint: Annotated[str | None, typer.Argument(help="By default, the latest.")] = None,
     output: Annotated[
@@ -60,7 +33,7 @@ def rollback(
         raise InputError(
             f"{output}: {'it exists, and is left as it is' if output.exists() else 'no such folder'}"
         )
-    params = {"sessionId": session or _latest_session(cwd), "checkpoint": checkpoint, "undo": undo}
+    params = {"sessionId": session or latest_session_in(cwd), "checkpoint": checkpoint, "undo": undo}
     result = call("rollback", params, cwd)
     lines = "".join(f"{json.dumps(message)}\n" for message in result["messages"])
     if output and to_file:
@@ -116,7 +89,7 @@ def clean(
     show_warnings(result)
 
 
-def _latest_session(cwd: Path) -> str:
+def latest_session_in(cwd: Path) -> str:
     from compactd.store.database import Database
     from compactd.store.sessions import latest_session
     from compactd.workspace import Workspace

@@ -26,6 +26,7 @@ _HANDLERS = {
     "recall": ("recall", "recall"),
     "sessions": ("sessions", "sessions"),
     "pin": ("pins", "pin"),
+    "forget": ("forget", "forget"),
     "context": ("context", "context"),
     "rollback": ("rollback", "rollback"),
     "reassemble": ("reassembly", "reassemble"),

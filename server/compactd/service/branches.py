@@ -7,12 +7,14 @@ from compactd.store.archive import Branch
 
 def latest_branch(scope: Scope, session_id: str) -> Branch:
     """Up to the session's newest checkpoint, even if that has been rolled back."""
+    scope.catch_up()
     branch = scope.archive.of_session(session_id, latest=True)
     unknown = f"sessionId: nothing of session '{session_id}' is archived in {scope.workspace.root}"
     return _found(scope, branch, branch.session is not None, unknown)
 
 
 def branch_at(scope: Scope, checkpoint_id: str, field: str) -> Branch:
+    scope.catch_up()
     branch = scope.archive.up_to(checkpoint_id)
     return _found(scope, branch, bool(branch.lineage), f"{field}: no checkpoint is called '{checkpoint_id}'")
 

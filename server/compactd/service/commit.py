@@ -22,6 +22,7 @@ from compactd.spec.model import Spec
 from compactd.store import stats
 from compactd.store.archive import Commit
 from compactd.store.artifacts import file_content, merged, read_artifact, write_artifacts
+from compactd.store.forgetting.rules import signs_of
 from compactd.store.model import Artifact, Checkpoint, Session, Undo, digest, encode, segment_id
 
 
@@ -45,17 +46,24 @@ def commit(
         Commit(
             checkpoint,
             prepared.segment,
-            Undo(own, stubbed),
+            Undo(own, stubbed, [signs_of(record) for record in prepared.tail if not record.is_preamble]),
             source_file(scope, params),
             moves_head=not is_old_request,
             based_on=(branch.session or Session()) if follows_head else None,
+            generation=scope.sieve.generation,
         )
     )
     if outcome.fault:
         scope.warnings.add("store-unwritable", f"{outcome.fault}; the messages are archived only in memory")
     if not is_old_request:
         artifacts = chain(own, _shared(scope, spec, fitted))
-        write_artifacts(scope.archive.database, artifacts, scope.warnings, can_lock=not outcome.fault)
+        write_artifacts(
+            scope.archive.database,
+            artifacts,
+            scope.warnings,
+            scope.sieve.generation,
+            can_lock=not outcome.fault,
+        )
     if outcome.is_new and params.count_in_stats:
         stats.append_line(
             scope.workspace, _stats_line(prepared, notes, fitted, result, checkpoint), scope.warnings

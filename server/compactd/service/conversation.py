@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import is_not
 
 from compactd.api.params import ConversationParams, LineageParams
 from compactd.assemble.sizing import calibrated_meter, history_tokens
@@ -12,12 +13,14 @@ from compactd.service.live_file import up_to_last_live, wait_for_entry
 from compactd.service.scope import Scope
 from compactd.store import pruned
 from compactd.store.archive import Branch
-from compactd.store.model import Entry, Logged
+from compactd.store.forgetting.editing import edited
+from compactd.store.forgetting.sieve import Sieve
+from compactd.store.model import Entry, Logged, is_erased
 from compactd.text import well_formed
 from compactd.transcript.cut import choose_cut
 from compactd.transcript.identity import identify
 from compactd.transcript.markers import stub_ref
-from compactd.transcript.model import Record, ToolResult, Transcript
+from compactd.transcript.model import HostCompaction, Record, ToolResult, Transcript
 from compactd.transcript.refs import ref_number
 from compactd.transcript.summaries import leading_summary, with_leading_summary
 
@@ -32,6 +35,8 @@ class Conversation:
     meter: Meter
     # It comes from a file that begins where the conversation does, and so is the truth about its branch.
     is_whole: bool
+    # The host's context may show what these records no longer hold.
+    has_forgotten: bool = False
 
     @property
     def records(self) -> list[Record]:
@@ -63,11 +68,20 @@ def read_conversation(scope: Scope, params: ConversationParams) -> Conversation:
         transcript = up_to_last_live(transcript, params.live_entry_ids)
     session_id = params.session_id or (transcript.session_id and well_formed(transcript.session_id))
     branch, previous = find_branch(scope, session_id, params), (params.previous_summary or "").strip()
-    records = transcript.records if branch.fault else _with_originals(scope, transcript.records)
-    records = with_leading_summary(records, _summaries_known(branch, previous))
+    sent = with_leading_summary(transcript.records, _summaries_known(branch, previous))
+    # Everything that a host sends comes through here, and loses what is forgotten.
+    sessions = {session_id or "", *(checkpoint.session for checkpoint in branch.lineage)}
+    sieved = scope.sieve.records(transcript.format, sent, sessions)
+    has_forgotten = any(map(is_not, sieved, sent)) or not all(each.summary for each in branch.lineage)
+    records = sieved if branch.fault else _with_originals(scope, sieved)
     meter = calibrated_meter(records, Meter(branch.lineage[-1].margin) if branch.lineage else Meter())
     is_whole = bool(transcript.path) and not (params.parent or previous or leading_summary(records))
-    return Conversation(replace(transcript, records=records), session_id, branch, previous, meter, is_whole)
+    transcript = replace(
+        transcript, records=records, compaction=_sieved_compaction(scope.sieve, transcript, sieved)
+    )
+    return Conversation(
+        transcript, session_id, branch, scope.sieve.summary(previous), meter, is_whole, has_forgotten
+    )
 
 
 def source_file(scope: Scope, params: ConversationParams) -> str | None:
@@ -83,6 +97,7 @@ def keep_tokens(scope: Scope, params: ConversationParams) -> int:
 
 
 def find_branch(scope: Scope, session_id: str | None, params: LineageParams) -> Branch:
+    scope.catch_up()
     if params.has_parent:
         branch = scope.archive.up_to(params.parent) if params.parent else Branch()
     else:
@@ -102,6 +117,14 @@ def archived(scope: Scope, entries: Sequence[Entry]) -> list[Logged] | None:
     except StoreError as error:
         scope.warnings.add("store-unreadable", str(error))
         return None
+
+
+def _sieved_compaction(sieve: Sieve, transcript: Transcript, sieved: list[Record]) -> HostCompaction | None:
+    """A summary that follows an erased message may say it in other words."""
+    if not (compaction := transcript.compaction) or not sieve.rules:
+        return compaction
+    follows_erased = any(is_erased(record.identity.digest) for record in sieved[: compaction.position])
+    return compaction._replace(summary="" if follows_erased else sieve.summary(compaction.summary))
 
 
 def _summaries_known(branch: Branch, previous: str) -> set[str | int] | None:
@@ -136,8 +159,11 @@ def _with_originals(scope: Scope, records: list[Record]) -> list[Record]:
                 sent,
                 raw=original.raw,
                 messages=original.messages,
-                identity=identify(original.raw, sent.entry_id),
+                # What was forgotten of it is no edit by the host.
+                identity=identify(original.raw, sent.entry_id)._replace(digest=original.identity.digest),
                 pruned=sent.messages,
-                stubbed=sent.raw,
+                stubbed=None
+                if is_erased(original.identity.digest)
+                else edited(sent.raw, scope.sieve.summary),
             )
     return restored

@@ -7,6 +7,7 @@ from compactd.api import params as p
 from compactd.api import results as r
 from compactd.errors import InputError, StoreError, Warnings
 from compactd.service.artifacts import sources_of
+from compactd.service.forget import erase
 from compactd.service.scope import Scope, uninterrupted
 from compactd.spec.resolve import (
     available_names,
@@ -19,6 +20,7 @@ from compactd.spec.resolve import (
 )
 from compactd.store import artifacts, sessions, specs
 from compactd.store import stats as stats_file
+from compactd.store.forgetting.subjects import Subject
 from compactd.workspace import DATABASE_FILE, WORKFLOW_FILE
 
 
@@ -89,7 +91,7 @@ def _clean(scope: Scope, confirm: bool) -> r.CleanOrphansResult:
         archives = [f"{DATABASE_FILE}#{session}" for session in gone]
         result.orphans += archives
         if confirm and gone:
-            sessions.remove(scope.archive.database, gone)
+            erase(scope, Subject(unused=gone), confirm=True)
             result.removed += archives
     except StoreError as error:
         scope.warnings.add("not-cleaned", str(error))

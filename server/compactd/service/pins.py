@@ -64,6 +64,11 @@ def _change(scope: Scope, params: PinParams) -> None:
         )
     if params.session_id == "":
         raise InputError("sessionId: it is empty. Leave it out to pin for the whole project")
+    scope.catch_up()
+    if scope.sieve.text(text) != text:
+        raise InputError(
+            "text: it holds a text that was forgotten. `compactd forget --allow TEXT` lifts that"
+        )
     pins.add(database, params.session_id, text, by_agent=params.by_agent)
     if redact(text) != text:
         scope.warnings.add(

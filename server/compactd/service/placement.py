@@ -12,7 +12,7 @@ from compactd.service.conversation import Conversation, archived
 from compactd.service.scope import Scope
 from compactd.store import log
 from compactd.store.archive import Branch
-from compactd.store.model import INHERITED, Checkpoint, Entry, Logged
+from compactd.store.model import FORGOTTEN, INHERITED, Checkpoint, Entry, Logged
 from compactd.text import one_line
 from compactd.transcript.markers import is_own_summary
 from compactd.transcript.model import Record
@@ -164,6 +164,9 @@ def _inherited(conversation: Conversation, placement: Placement) -> str:
         summary = stated_summary(conversation)
     known = [checkpoint.summary for checkpoint in reversed(conversation.branch.lineage)]
     if not is_own_summary(summary):
-        return "" if summary in known else summary
+        return "" if summary in (*known, FORGOTTEN) else summary
+    if not all(known):
+        # One was withdrawn, so there is no telling. Inheriting it could bring back what was forgotten.
+        return ""
     flat = one_line(summary)
     return "" if any(one_line(text) in flat for text in known if text) else summary

@@ -49,6 +49,7 @@ class Prepared:
 def prepare(scope: Scope, params: CompactParams) -> Prepared:
     resolved = resolve(scope.workspace, params.spec, scope.one_shot, scope.warnings)
     conversation, keep = read_conversation(scope, params), keep_tokens(scope, params)
+    params = params.model_copy(update={"focus": scope.sieve.text(params.focus)}) if params.focus else params
     cut = choose_cut(scope, params, conversation, keep)
     placement = place(conversation, cut, redo=True)
     if params.live_entry_ids:

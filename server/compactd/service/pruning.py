@@ -42,7 +42,9 @@ async def prune(scope: Scope, params: PruneParams) -> PruneResult:
     result.session_id = session_id
     try:
         await uninterrupted(
-            lambda: pruned.save_originals(scope.archive.database, session_id, path, saved, shown)
+            lambda: pruned.save_originals(
+                scope.archive.database, session_id, path, saved, shown, scope.sieve.generation
+            )
         )
     except StoreError as error:
         scope.warnings.add("store-unwritable", f"{error}; nothing is pruned that cannot be archived")

@@ -17,6 +17,7 @@ from compactd.memo import Memo
 from compactd.settings import Settings, load_settings
 from compactd.spec.model import Match
 from compactd.store.archive import Archive
+from compactd.store.forgetting.sieve import Sieve
 from compactd.summarize.fold import FoldCache
 from compactd.text import Json
 from compactd.transcript.identity import Identity
@@ -62,6 +63,13 @@ class Process:
         self.folds = FoldCache()
         self.one_shot: dict[Workspace, str] = {}
         self.breaker = Breaker()
+        self.generations: dict[Workspace, int] = {}
+
+    def drop_what_may_be_forgotten(self) -> None:
+        self.facts.clear()
+        self.folds = FoldCache()
+        for memory in self.sessions.values():
+            memory.reassembled = (None, "")
 
 
 class Scope:
@@ -70,6 +78,8 @@ class Scope:
         self.workspace = Workspace.at(process.root / params.cwd if params.cwd else process.root)
         self.archive = process.archives.setdefault(self.workspace, Archive(self.workspace))
         self.warnings = Warnings()
+        self.sieve = Sieve({})
+        self._generation: int | None = None
         self.report = report or (lambda message, percentage: None)
         # Read now, so that requests see overrides in the order in which they were sent.
         self.one_shot = process.one_shot.get(self.workspace)
@@ -79,6 +89,15 @@ class Scope:
     def settings(self) -> Settings:
         trusted = self.workspace if self.process.options.project_settings else None
         return load_settings(trusted, self._client_settings, self.warnings)
+
+    def catch_up(self) -> None:
+        """Take note of what any process has forgotten. Whatever reads the archive calls this first."""
+        self.sieve, known = self.archive.sieve(), self.process.generations
+        # A second attempt must not use what the first, or any request that was under way, has left behind.
+        earlier = {known.get(self.workspace), self._generation} - {None, self.sieve.generation}
+        known[self.workspace] = self._generation = self.sieve.generation
+        if earlier:
+            self.process.drop_what_may_be_forgotten()
 
     def memory(self, session_id: str | None) -> SessionMemory:
         if session_id is None:

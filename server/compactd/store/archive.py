@@ -5,20 +5,24 @@ another process has moved it since. The compaction is then simply made again.
 
 A commit that cannot be written waits in memory, where it serves like a stored one, and is tried again with
 its session's next. If the head has moved by then, it is stranded: that next compaction takes in its messages.
+The same happens if something has been forgotten since the commit was worked out.
 """
 
 import sqlite3
 import threading
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import NamedTuple
 
 from compactd.errors import StoreError
 from compactd.memo import Memo
 from compactd.store import checkpoints, log
 from compactd.store.database import Database, empty_store
-from compactd.store.model import Checkpoint, Entry, Logged, Segment, Session, Undo
+from compactd.store.forgetting import rules
+from compactd.store.forgetting.sieve import Sieve
+from compactd.store.model import INHERITED, Checkpoint, Entry, Logged, Segment, Session, Undo
 from compactd.workspace import Workspace
 
 _REMEMBERED_CHECKPOINTS = 2_000
@@ -37,6 +41,8 @@ class Commit(NamedTuple):
     moves_head: bool
     # The session as the compaction found it. None if the request named its parent, and so needs no head.
     based_on: Session | None
+    # Of what was forgotten when the compaction began.
+    generation: int
 
 
 class Outcome(NamedTuple):
@@ -69,6 +75,14 @@ class Archive:
         # What was last read or written, which also serves while the store cannot be read.
         self._checkpoints: Memo[str, Checkpoint] = Memo(_REMEMBERED_CHECKPOINTS)
         self._sessions: dict[str, Session | None] = {}
+        self._sieve = Sieve({})
+
+    def sieve(self) -> Sieve:
+        """What is forgotten by now. If that has changed, what this object remembers is dropped or sieved."""
+        with self._lock, suppress(StoreError), self.database.reading() as db:
+            if rules.generation(db) != self._sieve.generation:
+                self._begin_generation(Sieve(rules.read_all(db)))
+        return self._sieve
 
     def of_session(self, session_id: str, *, latest: bool = False) -> Branch:
         """Up to the checkpoint in force, or with `latest` to the one made last."""
@@ -142,6 +156,17 @@ class Archive:
             self._stranded.pop(session_id, None)
             return outcome
 
+    def write_waiting(self) -> None:
+        with self._lock:
+            for session_id, commits in list(self._waiting.items()):
+                try:
+                    with self.database.writing() as db:
+                        for commit in commits:
+                            _write(db, commit)
+                except Conflict:
+                    self._strand(session_id)
+                self._waiting.pop(session_id, None)
+
     def move_head(self, session_id: str, head: str | None) -> None:
         with self._lock:
             try:
@@ -153,6 +178,24 @@ class Archive:
             except Conflict as error:
                 raise StoreError(f"Another process has just compacted the session '{session_id}'") from error
             self._waiting.pop(session_id, None)
+
+    def _begin_generation(self, sieve: Sieve) -> None:
+        new = [rule for number, rule in sieve.rules.items() if number not in self._sieve.rules]
+        self._sieve, self._sessions = sieve, {}
+        self._checkpoints.clear()
+        for session_id in list(self._waiting):
+            self._strand(session_id)
+        # No rule can name a record that only this process has, so whole sessions and dates are applied here.
+        before = max((rule.before for rule in new), default=0)
+        self._stranded = {
+            session_id: [
+                each
+                for each in _sieved(Sieve(sieve.rules), session_id, segment)
+                if not _is_older(each, before)
+            ]
+            for session_id, segment in self._stranded.items()
+            if all(rule.session != session_id for rule in new)
+        }
 
     def _session_branch(self, db: sqlite3.Connection | None, session_id: str, latest: bool) -> Branch:
         session = self._sessions.get(session_id)
@@ -207,6 +250,21 @@ class Archive:
         }
 
 
+def _sieved(sieve: Sieve, session_id: str, segment: Segment) -> Iterator[Logged]:
+    """`sieve` must be a new one: these were sieved before, and so are not what their digests say."""
+    for format_name, run in groupby(segment, key=lambda logged: logged.entry.format):
+        entries, records = zip(*run, strict=True)
+        if format_name == INHERITED:
+            sieved = [log.inherited_record(sieve.summary(record.raw)) for record in records]
+        else:
+            sieved = sieve.records(format_name, list(records), [session_id])
+        yield from map(Logged, entries, sieved)
+
+
+def _is_older(logged: Logged, time: int) -> bool:
+    return (logged.record.timestamp or time) < time
+
+
 def _follows(commit: Commit, stored: Session | None) -> bool:
     return commit.based_on is None or commit.based_on.head == (stored.head if stored else None)
 
@@ -215,6 +273,8 @@ def _write(db: sqlite3.Connection, commit: Commit) -> bool:
     """Whether the checkpoint is new."""
     checkpoint = commit.checkpoint
     if not _follows(commit, checkpoints.session(db, checkpoint.session)):
+        raise Conflict
+    if commit.generation != rules.generation(db):
         raise Conflict
     try:
         log.append(db, commit.segment)

@@ -12,6 +12,7 @@ from compactd.errors import InputError, StoreError, Warnings
 from compactd.redaction import redact
 from compactd.store.database import Database
 from compactd.store.files import naming, state_file, write_atomically
+from compactd.store.forgetting import rules
 from compactd.store.model import Artifact, digest, encode
 from compactd.store.sharing import is_project_artifact, is_users_wish
 from compactd.text import Json, map_strings
@@ -76,19 +77,51 @@ def merged(old: Json, new: Json) -> Json:
 
 
 def write_artifacts(
-    database: Database, artifacts: Iterable[Artifact], warnings: Warnings, *, can_lock: bool = True
+    database: Database,
+    artifacts: Iterable[Artifact],
+    warnings: Warnings,
+    generation: int,
+    *,
+    can_lock: bool = True,
 ) -> None:
-    """`artifacts` is consumed under the store's lock, so that processes do not undo each other's merges."""
+    """`artifacts` is consumed under the store's lock, so that processes do not undo each other's merges.
+
+    Nothing is written if something has been forgotten since `generation`.
+    """
     with suppress(StoreError), ExitStack() as stack:
         db = None
         with suppress(StoreError):
             db = stack.enter_context(database.writing()) if can_lock else None
+        if db and rules.generation(db) != generation:
+            return
         for artifact in artifacts:
             try:
                 with naming(artifact.path):
                     _write(database, db, artifact)
             except StoreError as error:
                 warnings.add("artifact-not-written", str(error))
+
+
+def written(database: Database, db: sqlite3.Connection, named: Iterable[str]) -> list[str]:
+    """The artifacts on disk: those in the state folder, and those elsewhere that compactd has written."""
+    workspace, found = database.workspace, set(orphans(database.workspace, set()))
+    noted = {path for (path,) in db.execute("SELECT path FROM written_paths")}
+    for path in {*map(normalise, named), *noted}:
+        with suppress(InputError, OSError):
+            if path_fault(path, writing=False) or not (target := workspace.writable_path(path)).is_file():
+                continue
+            is_ours = (is_state(path) or path in noted) and not path_fault(path, writing=True)
+            if is_ours or _is_own(db, database, target, shared=True):
+                found.add(path)
+    return sorted(found)
+
+
+def rewrite(database: Database, db: sqlite3.Connection, path: str, content: bytes) -> None:
+    """Change one of `written`. It stays as private as it was, and compactd's own if it was that."""
+    target = database.workspace.writable_path(path)
+    if _is_own(db, database, target, shared=False):
+        db.execute("INSERT OR IGNORE INTO written_files VALUES (?)", (_mark(database, target, content),))
+    write_atomically(target, content, target.stat().st_mode & 0o777)
 
 
 def orphans(workspace: Workspace, named: set[str]) -> list[str]:
@@ -135,6 +168,7 @@ def _write(database: Database, db: sqlite3.Connection | None, artifact: Artifact
         _keep_private(workspace, path, artifact.shared)
     marks = [(_mark(database, target, content),), (_mark(database, target, b""),)]
     db.executemany("INSERT OR IGNORE INTO written_files VALUES (?)", marks)
+    db.execute("INSERT OR IGNORE INTO written_paths VALUES (?)", (path,))
     write_atomically(target, content)
 
 

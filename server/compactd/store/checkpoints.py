@@ -2,10 +2,9 @@
 
 import sqlite3
 import time
-from collections.abc import Mapping
 
 from compactd.store import log
-from compactd.store.model import Artifact, Checkpoint, Note, Session, Undo
+from compactd.store.model import Artifact, Checkpoint, Note, Session, Signs, Undo
 from compactd.store.packing import decoding, packed, unpacked
 
 _ANCESTRY = """
@@ -13,37 +12,32 @@ _ANCESTRY = """
         SELECT id, parent FROM checkpoints WHERE id = ?
         UNION SELECT c.id, c.parent FROM checkpoints c JOIN line ON c.id = line.parent)
     SELECT id FROM line"""
-_PLAIN_FIELDS = ("summary", "created", "shown", "spec", "focus", "kept", "saved", "margin")
+_PLAIN_FIELDS = ("summary", "shown", "spec", "focus", "kept", "saved", "margin")
 
 
 def insert(db: sqlite3.Connection, checkpoint: Checkpoint, undo: Undo) -> bool:
     """Whether it is new."""
-    content = {name: getattr(checkpoint, name) for name in _PLAIN_FIELDS} | {
-        "refs": [entry.ref for entry in checkpoint.entries],
-        "preambles": [position for position, entry in enumerate(checkpoint.entries) if entry.is_preamble],
-        "notes": {name: [*note] for name, note in checkpoint.notes.items()},
-    }
-    for_rollback = {
-        "artifacts": [[each.path, each.data] for each in undo.artifacts],
-        "stubbed": [*undo.stubbed.items()],
-    }
-    row = checkpoint.id, checkpoint.session, checkpoint.parent, packed(content), packed(for_rollback)
-    return db.execute("INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?)", row).rowcount == 1
+    row = checkpoint.id, checkpoint.session, checkpoint.parent, *_contents(checkpoint, undo)
+    return db.execute("INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?)", row).rowcount == 1
+
+
+def rewrite(db: sqlite3.Connection, checkpoint: Checkpoint, undo: Undo) -> None:
+    db.execute(
+        "UPDATE checkpoints SET segment = ?, created = ?, content = ?, undo = ? WHERE id = ?",
+        (*_contents(checkpoint, undo), checkpoint.id),
+    )
 
 
 def read(db: sqlite3.Connection, checkpoint_id: str) -> Checkpoint:
     row = db.execute(
-        "SELECT session, parent, content FROM checkpoints WHERE id = ?", (checkpoint_id,)
+        "SELECT session, parent, created, content FROM checkpoints WHERE id = ?", (checkpoint_id,)
     ).fetchone()
     with decoding(f"checkpoint {checkpoint_id}"):
-        session, parent, content = row[0], row[1], unpacked(row[2])
-        logged = log.entries_at(db, content["refs"])
-        entries = [logged[ref] for ref in content["refs"]]
-        for position in content["preambles"]:
-            entries[position] = entries[position]._replace(is_preamble=True)
+        (session, parent, created, _), content = row, unpacked(row[3])
         notes = {name: Note(*note) for name, note in content["notes"].items()}
         plain = {name: content[name] for name in _PLAIN_FIELDS}
-        return Checkpoint(checkpoint_id, session, parent, tuple(entries), notes=notes, **plain)
+        entries = log.listed(db, content)
+        return Checkpoint(checkpoint_id, session, parent, entries, created=created, notes=notes, **plain)
 
 
 def read_all(db: sqlite3.Connection) -> dict[str, Checkpoint]:
@@ -52,19 +46,12 @@ def read_all(db: sqlite3.Connection) -> dict[str, Checkpoint]:
     return {checkpoint_id: read(db, checkpoint_id) for (checkpoint_id,) in rows}
 
 
-def lineage_in(stored: Mapping[str, Checkpoint], tip: str | None) -> list[Checkpoint]:
-    """The checkpoint and its ancestors, oldest first."""
-    found: dict[str, Checkpoint] = {}
-    while tip and tip in stored and tip not in found:
-        found[tip], tip = stored[tip], stored[tip].parent
-    return [*reversed(found.values())]
-
-
 def read_undo(db: sqlite3.Connection, checkpoint_id: str) -> Undo:
     row = db.execute("SELECT undo FROM checkpoints WHERE id = ?", (checkpoint_id,)).fetchone()
     with decoding(f"checkpoint {checkpoint_id}"):
         stored = unpacked(row[0])
-        return Undo([Artifact(*artifact) for artifact in stored["artifacts"]], dict(stored["stubbed"]))
+        artifacts = [Artifact(*artifact) for artifact in stored["artifacts"]]
+        return Undo(artifacts, dict(stored["stubbed"]), [Signs(*signs) for signs in stored["kept"]])
 
 
 def ancestry(db: sqlite3.Connection, checkpoint_id: str) -> set[str]:
@@ -83,3 +70,14 @@ def touch_session(db: sqlite3.Connection, session_id: str, transcript: str | Non
         ON CONFLICT (id) DO UPDATE SET transcript = coalesce(?2, transcript), updated = ?3""",
         (session_id, transcript, time.time_ns() // 1_000_000),
     )
+
+
+def _contents(checkpoint: Checkpoint, undo: Undo) -> tuple[str, int, bytes, bytes]:
+    content = {name: getattr(checkpoint, name) for name in _PLAIN_FIELDS} | log.listing(checkpoint.entries)
+    content["notes"] = {name: [*note] for name, note in checkpoint.notes.items()}
+    for_rollback = {
+        "artifacts": [[each.path, each.data] for each in undo.artifacts],
+        "stubbed": [*undo.stubbed.items()],
+        "kept": [[*signs] for signs in undo.kept],
+    }
+    return checkpoint.segment_id, checkpoint.created, packed(content), packed(for_rollback)

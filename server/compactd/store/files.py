@@ -10,6 +10,9 @@ from compactd import trust
 from compactd.errors import InputError, StoreError
 from compactd.workspace import IGNORE_FILE, STATE_DIR, Workspace
 
+# What `write_atomically` calls a file until it is whole.
+TEMPORARY_FILES = f".{'[0-9a-f]' * 12}.tmp"
+
 
 @contextmanager
 def naming(path: str) -> Iterator[None]:

@@ -14,7 +14,8 @@ from compactd.redaction import redact, rules_in_force
 from compactd.store import log
 from compactd.store.archive import Archive
 from compactd.store.database import empty_store
-from compactd.store.model import INHERITED, Entry, Segment, segment_id
+from compactd.store.forgetting import rules
+from compactd.store.model import INHERITED, Entry, Segment, is_forgotten, segment_id
 from compactd.store.packing import among
 from compactd.store.passages import full_text, pieces
 from compactd.store.query import indexable
@@ -91,7 +92,7 @@ def _start_afresh(db: sqlite3.Connection) -> None:
 def _extend_stored(archive: Archive, segments: Sequence[Sequence[Entry]]) -> bool:
     by_id = {segment_id(entries): entries for entries in segments}
     with archive.database.reading() as db:
-        done = _indexed(db, [*by_id])
+        done, generation = _indexed(db, [*by_id]), rules.generation(db)
     # Text is prepared outside the lock, which other processes may be waiting for.
     prepared = {
         name: list(_passages(archive.load(entries))) for name, entries in by_id.items() if name not in done
@@ -100,6 +101,8 @@ def _extend_stored(archive: Archive, segments: Sequence[Sequence[Entry]]) -> boo
         return bool(done)
     with suppress(StoreError):
         with archive.database.writing() as db:
+            if rules.generation(db) != generation:
+                return False
             if not _indexed(db, []):
                 _start_afresh(db)
             for name, passages in prepared.items():
@@ -113,7 +116,7 @@ def _passages(segment: Segment) -> Iterator[tuple[Place, str]]:
     for entry, record in segment:
         for part, message in enumerate(record.messages):
             called_in.update((call.id, entry.ref) for call in message.calls)
-            if isinstance(message, SummaryMessage) and entry.format != INHERITED:
+            if (isinstance(message, SummaryMessage) and entry.format != INHERITED) or is_forgotten(message):
                 continue
             call = called_in.get(message.call_id, entry.ref) if isinstance(message, ToolResult) else entry.ref
             text = redact(original := full_text(message))

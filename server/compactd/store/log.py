@@ -7,11 +7,11 @@ they have in common, and erasing a record means rewriting one block.
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from compactd.store.model import INHERITED, Entry, Logged, Segment, encode
+from compactd.store.model import INHERITED, Entry, Logged, Segment, encode, erased_hash
 from compactd.store.packing import among, compressed, decoding, decompressed
 from compactd.text import Json
 from compactd.transcript.identity import Identity, identify
@@ -103,6 +103,22 @@ def entries_at(db: sqlite3.Connection, refs: Collection[int]) -> dict[int, Entry
     return {row[0]: Entry(*row) for row in rows}
 
 
+def listing(entries: Sequence[Entry]) -> dict[str, Json]:
+    """A segment as it is stored."""
+    return {
+        "refs": [entry.ref for entry in entries],
+        "preambles": [position for position, entry in enumerate(entries) if entry.is_preamble],
+    }
+
+
+def listed(db: sqlite3.Connection, stored: dict[str, Json]) -> tuple[Entry, ...]:
+    logged = entries_at(db, stored["refs"])
+    entries = [logged[ref] for ref in stored["refs"]]
+    for position in stored["preambles"]:
+        entries[position] = entries[position]._replace(is_preamble=True)
+    return tuple(entries)
+
+
 def raws_at(db: sqlite3.Connection, refs: Collection[int]) -> dict[int, Json]:
     rows = db.execute(
         f"{_PLACES} ORDER BY block",
@@ -155,6 +171,17 @@ def containing(db: sqlite3.Connection, refs: Collection[int], text: str) -> Iter
         if wanted in content:
             lines = content.split(b"\n")
             yield from (ref for _, ref, line in members if wanted in lines[line])
+
+
+def replace(db: sqlite3.Connection, raws: Mapping[int, Json], erased: Collection[int]) -> None:
+    """Give records new content. Those that are `erased` get another identity too."""
+    rows = db.execute(f"{_PLACES} ORDER BY block", (among([*raws]),)).fetchall()
+    for block, members in groupby(rows, key=lambda row: row[0]):
+        _rewrite(db, block, {line: encode(raws[ref]) for _, ref, line in members})
+    db.executemany(
+        "UPDATE messages SET digest = ?, name = ? WHERE ref = ?",
+        [(erased_hash(e.digest), erased_hash(e.name), ref) for ref, e in entries_at(db, erased).items()],
+    )
 
 
 def keep_only(db: sqlite3.Connection, needed: Collection[int]) -> None:

@@ -9,12 +9,16 @@ from typing import NamedTuple
 
 import orjson
 
-from compactd.text import Json
-from compactd.transcript.model import Record, SummaryMessage
+from compactd.text import Json, strings
+from compactd.transcript.model import Message, Record, SummaryMessage
 from compactd.transcript.refs import Cited, ref_text
 
 # The format of an entry that holds another compactor's summary, of messages that compactd never saw.
 INHERITED = "summary"
+# What stands where `forget` has erased something.
+FORGOTTEN = "[forgotten]"
+# The hashes of an `Identity` have 56 bits.
+_ERASED_BIT = 1 << 56
 
 
 def encode(value: Json) -> bytes:
@@ -28,6 +32,23 @@ def encode(value: Json) -> bytes:
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
+
+
+def erased_hash(hashed: int) -> int:
+    """An erased record is another than its original, which a different session may still send."""
+    return hashed | _ERASED_BIT
+
+
+def is_erased(hashed: int) -> bool:
+    return bool(hashed & _ERASED_BIT)
+
+
+def is_forgotten(message: Message) -> bool:
+    """Whether nothing is left of it."""
+    if FORGOTTEN not in message.text and (message.text or not message.calls):
+        return False
+    said = "".join([message.text, *(text for call in message.calls for text in strings(call.arguments))])
+    return FORGOTTEN in said and not said.replace(FORGOTTEN, "").strip()
 
 
 class Entry(NamedTuple):
@@ -70,7 +91,8 @@ def cited(segment: Segment) -> Iterator[Cited]:
     """What there is to extract and to search. A summary only repeats messages, unless it is inherited."""
     for entry, record in segment:
         for part, message in enumerate(record.messages):
-            if not isinstance(message, SummaryMessage) or entry.format == INHERITED:
+            is_repeat = isinstance(message, SummaryMessage) and entry.format != INHERITED
+            if not is_repeat and not is_forgotten(message):
                 yield Cited(entry.ref_of(part), message)
 
 
@@ -91,6 +113,7 @@ class Checkpoint:
     session: str
     parent: str | None
     entries: tuple[Entry, ...]
+    # Empty once `forget` has withdrawn it.
     summary: str
     created: int
     # What the summary shows, as artifact names.
@@ -122,12 +145,29 @@ class Artifact(NamedTuple):
     own: Json = None
 
 
+class Signs(NamedTuple):
+    """The hashes by which a record is known when it comes again."""
+
+    # From its `Identity`.
+    digest: int
+    name: int
+    # Of its name and its text. A fork's copy has the same, though it may name another session.
+    wording: int
+    timestamp: int | None
+
+    @property
+    def of_equals(self) -> tuple[int, int]:
+        return self.digest, self.wording
+
+
 class Undo(NamedTuple):
-    """What only `rollback` needs of a checkpoint."""
+    """What only `rollback` and `forget` need of a checkpoint."""
 
     artifacts: list[Artifact]
     # By position in the segment: the record as the host sent it, where that held stubs.
     stubbed: dict[int, Json]
+    # The records that stayed in the context.
+    kept: Sequence[Signs] = ()
 
 
 class Session(NamedTuple):

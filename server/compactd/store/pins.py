@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from compactd.store.database import Database
@@ -43,4 +44,13 @@ def add(database: Database, session: str | None, text: str, *, by_agent: bool) -
 
 def remove(database: Database, pin_id: str) -> None:
     with database.writing() as db:
-        db.execute("DELETE FROM pins WHERE id = ?", (pin_id,))
+        change(db, {pin_id: None})
+
+
+def change(db: sqlite3.Connection, texts: Mapping[str, str | None]) -> None:
+    """By id. None removes a pin."""
+    for pin_id, text in texts.items():
+        if text is None:
+            db.execute("DELETE FROM pins WHERE id = ?", (pin_id,))
+        else:
+            db.execute("UPDATE pins SET text = ? WHERE id = ?", (text, pin_id))

@@ -7,6 +7,7 @@ from compactd.errors import StoreError
 from compactd.store import log
 from compactd.store.checkpoints import touch_session
 from compactd.store.database import Database
+from compactd.store.forgetting import rules
 from compactd.store.model import Entry, Logged, Segment
 from compactd.store.packing import among, decoding
 from compactd.transcript.refs import ref_number
@@ -20,9 +21,12 @@ def save_originals(
     transcript: str | None,
     originals: Mapping[str, Segment],
     already_shown: Collection[str],
+    generation: int,
 ) -> None:
     """Log each ref's call and result, and note which stubs the session's context now shows."""
     with database.writing() as db:
+        if rules.generation(db) != generation:
+            raise StoreError("Something has just been forgotten")
         touch_session(db, session, transcript)
         db.execute("UPDATE pruned SET shown = 0 WHERE session = ?", (session,))
         # A fork shows stubs that its parent session made.

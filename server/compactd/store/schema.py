@@ -9,8 +9,8 @@ LOG_TABLES = (
     # Format 1 could give two messages one ref. The second has a new one, and answers to both.
     "CREATE TABLE former_refs (ref INTEGER NOT NULL, span INTEGER NOT NULL, message INTEGER NOT NULL)",
     """CREATE TABLE checkpoints (
-        id TEXT PRIMARY KEY, session TEXT NOT NULL, parent TEXT, content BLOB NOT NULL,
-        undo BLOB NOT NULL)""",
+        id TEXT PRIMARY KEY, session TEXT NOT NULL, parent TEXT, segment TEXT NOT NULL,
+        created INTEGER NOT NULL, content BLOB NOT NULL, undo BLOB NOT NULL)""",
     # `ref` is the one in the stub. `result` and `call` are rows of `messages`.
     """CREATE TABLE pruned (
         ref INTEGER NOT NULL, session TEXT NOT NULL, result INTEGER NOT NULL, call INTEGER NOT NULL,
@@ -19,6 +19,14 @@ LOG_TABLES = (
     """CREATE TABLE pins (
         id TEXT NOT NULL, session TEXT, text TEXT NOT NULL, by_agent INTEGER NOT NULL,
         created INTEGER NOT NULL)""",
+    "CREATE TABLE forgotten (generation INTEGER PRIMARY KEY, rule BLOB NOT NULL)",
+    "CREATE TABLE written_paths (path TEXT PRIMARY KEY) WITHOUT ROWID",
+    """CREATE TABLE readings (
+        id INTEGER PRIMARY KEY, session TEXT NOT NULL, segment TEXT NOT NULL, turn INTEGER NOT NULL,
+        created INTEGER NOT NULL, is_abandoned INTEGER NOT NULL, content BLOB NOT NULL)""",
+    """CREATE TABLE transcripts (
+        path TEXT PRIMARY KEY, session TEXT NOT NULL, stamp TEXT NOT NULL,
+        updated INTEGER NOT NULL) WITHOUT ROWID""",
 )
 SESSION_TABLES = (
     """CREATE TABLE sessions (

@@ -1,15 +1,18 @@
 """The sessions of a store, seen together."""
 
-import json
 import os
-from collections import defaultdict
+import sqlite3
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from compactd.store import checkpoints, index, log, pruned
+from compactd.store import log
 from compactd.store.database import Database
-from compactd.store.model import Checkpoint, Entry
+from compactd.store.inventory import Inventory
+from compactd.store.model import Entry
+from compactd.store.packing import among
+
+_SESSIONS_TABLES = ("pruned", "readings", "transcripts")
 
 
 class Size(NamedTuple):
@@ -34,25 +37,19 @@ class Holding(NamedTuple):
 def holdings(database: Database) -> list[Holding]:
     """The session that changed last comes first."""
     with database.reading() as db:
-        sizes = log.stored_sizes(db)
-        stored = checkpoints.read_all(db)
-        own: defaultdict[str, list[Checkpoint]] = defaultdict(list)
-        for checkpoint in stored.values():
-            own[checkpoint.session].append(checkpoint)
+        inventory, sizes = Inventory(db), log.stored_sizes(db)
         overhead = dict(
             db.execute(
                 "SELECT session, sum(length(content) + length(undo)) FROM checkpoints GROUP BY session"
             )
         )
-        found = []
-        rows = db.execute("SELECT id, latest, updated FROM sessions ORDER BY updated DESC, rowid DESC")
-        for session, latest, updated in rows.fetchall():
-            segments = [each.entries for each in own[session]] + pruned.of_session(db, session)
-            entries = list({entry.ref: entry for segment in segments for entry in segment}.values())
-            taken = round(sum(sizes[entry.ref] for entry in entries)) + overhead.get(session, 0)
-            opening = [each.entries for each in checkpoints.lineage_in(stored, latest)]
-            found.append(Holding(session, updated, len(own[session]), entries, taken, opening))
-        return found
+    found = []
+    for session, updated in reversed(inventory.updated.items()):
+        entries, compactions = inventory.own_entries(session), len(inventory.own_checkpoints[session])
+        taken = round(sum(sizes[entry.ref] for entry in entries)) + overhead.get(session, 0)
+        opening = [each.entries for each in inventory.lineages[session] or inventory.read[session]]
+        found.append(Holding(session, updated, compactions, entries, taken, opening))
+    return sorted(found, key=lambda holding: -holding.updated)
 
 
 def size(database: Database) -> Size:
@@ -74,29 +71,24 @@ def without_transcript(database: Database) -> list[str]:
         return [session for session, transcript in rows if _is_gone(transcript, database.workspace.root)]
 
 
-def remove(database: Database, sessions: Collection[str]) -> None:
-    """Forget the sessions, and whatever no other session descends from."""
-    with database.writing() as db:
+def remove(db: sqlite3.Connection, inventory: Inventory, sessions: Collection[str]) -> None:
+    """Remove the sessions. What another session descends from becomes that session's.
+
+    Whatever no session has goes too.
+    """
+    for table, column in (("sessions", "id"), *((name, "session") for name in _SESSIONS_TABLES)):
         db.execute(
-            "DELETE FROM sessions WHERE id IN (SELECT value FROM json_each(?))", (json.dumps([*sessions]),)
+            f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", (among([*sessions]),)
         )
-        db.execute(
-            "DELETE FROM pins WHERE session IN (SELECT value FROM json_each(?))", (json.dumps([*sessions]),)
-        )
-        db.execute("DELETE FROM pruned WHERE session NOT IN (SELECT id FROM sessions)")
-        db.execute(
-            """WITH RECURSIVE needed (id) AS (
-                SELECT id FROM checkpoints
-                WHERE session IN (SELECT id FROM sessions) OR id IN (SELECT head FROM sessions)
-                UNION SELECT parent FROM checkpoints JOIN needed USING (id) WHERE parent IS NOT NULL)
-            DELETE FROM checkpoints WHERE id NOT IN needed"""
-        )
-        needed = {ref for row in db.execute("SELECT call, result FROM pruned") for ref in row}
-        for (checkpoint_id,) in db.execute("SELECT id FROM checkpoints").fetchall():
-            needed.update(entry.ref for entry in checkpoints.read(db, checkpoint_id).entries)
-        log.keep_only(db, needed)
-        index.drop(db)
-    database.shrink()
+    heirs = inventory.needed_without(sessions)
+    for checkpoint in inventory.checkpoints.values():
+        if checkpoint.id not in heirs:
+            db.execute("DELETE FROM checkpoints WHERE id = ?", (checkpoint.id,))
+        elif checkpoint.session in sessions:
+            db.execute(
+                "UPDATE checkpoints SET session = ? WHERE id = ?", (heirs[checkpoint.id], checkpoint.id)
+            )
+    log.keep_only(db, set[int]().union(*(refs for s, refs in inventory.refs.items() if s not in sessions)))
 
 
 def _is_gone(transcript: str, root: Path) -> bool:

@@ -9,7 +9,7 @@ from compactd import limits, trust
 from compactd.errors import InputError, StoreError, Warnings
 from compactd.store.files import naming, state_file
 from compactd.text import well_formed
-from compactd.transcript.loose import as_mapping
+from compactd.transcript.loose import as_mapping, as_text
 from compactd.workspace import STATS_FILE, Workspace
 
 Line = dict[str, Any]
@@ -52,12 +52,16 @@ def read_lines(workspace: Workspace, warnings: Warnings) -> list[Line]:
 
 
 def artifact_sizes(lines: Sequence[Line]) -> dict[str, list[int]]:
-    sizes: dict[str, list[int]] = {}
+    """Each artifact's sizes in the session that wrote it last. Those of unrelated sessions make no trend."""
+    sizes: dict[tuple[str, str], list[int]] = {}
+    last_session: dict[str, str] = {}
     for line in lines:
+        session = as_text(line.get("sessionId"))
         for name, artifact in as_mapping(line.get("artifacts")).items():
             if type(tokens := as_mapping(artifact).get("tokens")) is int:
-                sizes.setdefault(well_formed(name), []).append(tokens)
-    return sizes
+                sizes.setdefault((name, session), []).append(tokens)
+                last_session[name] = session
+    return {well_formed(name): sizes[name, session] for name, session in last_session.items()}
 
 
 def is_growing(sizes: Sequence[int]) -> bool:

@@ -1,4 +1,4 @@
-"""`context` and `sessions`, which only look."""
+"""`context`, `sessions` and `stats`, which only look."""
 
 from support import formats, pi
 from support.specs import files_under
@@ -84,3 +84,14 @@ def test_sessions_are_listed_with_the_latest_first(service):
     assert (old["compactions"], old["messages"], old["format"]) == (2, 16, "pi")
     assert fork["opening"] == old["opening"] == "Please handle topic a next"
     assert old["sizeBytes"] > fork["sizeBytes"] > 0 and new["updated"] >= old["updated"]
+
+
+def test_unrelated_sessions_make_no_trend(service):
+    for count in (1, 2, 3):
+        service.compact(pi.turns(count), sessionId=f"s{count}")
+    unrelated = service.call("stats")["trends"]["user-messages"]
+    for tag in "ab":
+        service.compact(pi.turn(tag), sessionId="s1")
+    own = service.call("stats")["trends"]["user-messages"]
+
+    assert [(len(each["tokens"]), each["growing"]) for each in (unrelated, own)] == [(1, False), (3, True)]

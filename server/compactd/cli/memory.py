@@ -1,0 +1,154 @@
+"""The commands that search the archive, and that choose what is remembered."""
+
+import shlex
+import sys
+from typing import Annotated
+
+import typer
+
+from compactd.cli.running import HERE, AsJson, Cwd, call
+from compactd.cli.state import Session, latest_session_in
+from compactd.cli.terminal import say, show_json, show_warnings
+from compactd.errors import InputError
+from compactd.text import Json, plural
+
+Confirm = Annotated[bool, typer.Option("--confirm", help="Erase what is found. It cannot be undone.")]
+
+
+def recall(
+    query: Annotated[list[str] | None, typer.Argument(help="A question, any other text, or a ref.")] = None,
+    ref: Annotated[str | None, typer.Option(help="Read this message in full.")] = None,
+    around: Annotated[int, typer.Option(min=0, help="With a ref, also read this many on each side.")] = 0,
+    everywhere: Annotated[
+        bool, typer.Option("--all", help="Search every conversation of this project, in any host.")
+    ] = False,
+    since: Annotated[str | None, typer.Option(help="Only messages from this ISO date on.")] = None,
+    role: Annotated[str | None, typer.Option(help="Only messages of user, assistant or tool.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="The most hits to show.")] = None,
+    offset: Annotated[int, typer.Option(min=0, help="Hits, or pages of a ref, to skip.")] = 0,
+    session: Session = None,
+    cwd: Cwd = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Search the messages that left the context, or read one in full."""
+    from compactd.api.hits import Wording, page_text
+    from compactd.api.results import RecallResult
+
+    if bool(query) == bool(ref):
+        raise InputError("Give either some text to search for, or --ref")
+    params = {
+        "query": " ".join(query) if query else None,
+        "ref": ref,
+        "around": around,
+        "scope": "project" if everywhere else "branch",
+        "since": since,
+        "role": role,
+        "limit": limit,
+        "offset": offset,
+        "sessionId": session if session or everywhere else latest_session_in(cwd),
+    }
+    result = call("recall", params, cwd)
+    if as_json:
+        show_json(result)
+        return
+    place = ["--all"] if everywhere else ["--session", session] if session else []
+    command = shlex.join(["compactd", "recall", *place, *(["--cwd", str(cwd)] if cwd != HERE else [])])
+    wording = Wording(
+        f"To read a message in full: {command} REF. Add --around 3 for the messages beside it.",
+        "There is more: add --offset {}",
+    )
+    say(page_text(RecallResult.model_validate(result), wording, names_sessions=everywhere))
+    show_warnings(result)
+
+
+def sessions(
+    everywhere: Annotated[
+        bool, typer.Option("--all", help="First read the conversations that were never compacted.")
+    ] = False,
+    cwd: Cwd = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """List the archived conversations, the latest first."""
+    from compactd.api.hits import local_time
+
+    result = call("sessions", {"discover": everywhere}, cwd)
+    if as_json:
+        show_json(result)
+        return
+    for each in result["sessions"]:
+        counts = plural(each["messages"], "message"), plural(each["compactions"], "compaction")
+        about = each["sessionId"], each["format"], local_time(each["updated"]), *counts
+        say(f"{'  '.join(about)}  {each['sizeBytes'] / 1e3:,.0f} kB\n    {each['opening']}")
+    if not result["sessions"]:
+        say(
+            "No conversation was found."
+            if everywhere
+            else "Nothing is archived. To read the hosts' files, add --all."
+        )
+    show_warnings(result)
+
+
+def pin(
+    text: Annotated[list[str] | None, typer.Argument(help="With none, list the pins. - reads stdin.")] = None,
+    remove: Annotated[str | None, typer.Option(metavar="ID", help="Remove this pin.")] = None,
+    session: Annotated[
+        str | None, typer.Option("--session", "--session-id", help="By default, the whole project.")
+    ] = None,
+    cwd: Cwd = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Keep a text in every summary, or list and remove such texts."""
+    result = call("pin", {"text": _given(text), "remove": remove, "sessionId": session}, cwd)
+    if as_json:
+        show_json(result)
+        return
+    for each in result["pins"]:
+        label = f"{each['id']}  {each['scope']}{', by the agent' * each['byAgent']}  "
+        say(label + each["text"].replace("\n", "\n" + " " * len(label)))
+    if not result["pins"]:
+        say("There are no pins.")
+    show_warnings(result)
+
+
+def forget(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]", help="A text to erase, or a ref. - reads stdin.")
+    ] = None,
+    text: Annotated[str | None, typer.Option(help="A text to erase, even if it looks like a ref.")] = None,
+    ref: Annotated[str | None, typer.Option(help="Erase this message.")] = None,
+    session: Annotated[
+        str | None, typer.Option("--session", "--session-id", help="Erase this conversation.")
+    ] = None,
+    before: Annotated[str | None, typer.Option(help="Erase the messages from before this ISO date.")] = None,
+    allow: Annotated[
+        bool, typer.Option("--allow", help="Stop erasing the text from later messages.")
+    ] = False,
+    confirm: Confirm = False,
+    cwd: Cwd = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Erase a text, a message, a conversation or what is old, from every file that compactd wrote."""
+    from compactd.transcript.refs import REF
+
+    given = _given(words)
+    if sum(each is not None for each in (given, text, ref, session, before)) != 1:
+        raise InputError("Give exactly one of a text, --ref, --session and --before")
+    subject: Json = {"text": text, "ref": ref, "sessionId": session, "before": before}
+    if given is not None:
+        subject["ref" if REF.fullmatch(given) else "text"] = given
+    result = call("forget", subject | {"confirm": confirm, "allow": allow}, cwd)
+    if as_json:
+        show_json(result)
+        return
+    say(result["text"])
+    if not confirm and (result["matches"] or (subject["text"] and not allow)):
+        aim = "erase it" if result["matches"] else "keep it out of later messages"
+        say(f"Nothing was changed. To {'allow it' if allow else aim}, add --confirm.")
+    show_warnings(result)
+
+
+def _given(words: list[str] | None) -> str | None:
+    """Reading stdin keeps a secret out of the shell's history."""
+    if words == ["-"]:
+        return sys.stdin.read()
+    return " ".join(words) if words else None
