@@ -808,10 +808,8 @@ export interface Tokens {
 }
 
 export interface Trend {
-  /** The artifact's size at each compaction of one session, oldest first. */
+  /** The artifact's size at each compaction of the session that wrote it last, oldest first. */
   tokens: Array<number>;
-  /** That session: the last to have written the artifact. */
-  sessionId?: string | null;
   /** Whether the last three counts rise. */
   growing: boolean;
 }
