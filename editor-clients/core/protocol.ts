@@ -113,6 +113,10 @@ export interface CompactParams {
   reusePreview?: boolean;
   /** Compact however little it gains, with a shorter tail if need be. For a host that cannot be told no. */
   force?: boolean;
+  /** As the option of that name, for this summary alone. */
+  recallHint?: string | null;
+  /** The size of the context as the host shows it. The stats then give that as `tokensBefore`. */
+  usedTokens?: number | null;
   /** False adds no line to the stats, for a request that is made only to archive its messages. */
   countInStats?: boolean;
   /** Lends `hostModel` without `host/complete`: empty at first, then the answer to each `modelRequest`. */

@@ -2,7 +2,11 @@
 
 import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
+import { summariseBranch } from "./src/branch-summary.ts";
+import { PRUNING, type Pruning } from "./src/branch.ts";
 import { registerCommands } from "./src/commands.ts";
+import { pruningReport } from "./src/reports.ts";
 import { type Runtime, startRuntime } from "./src/runtime.ts";
 import { registerTools } from "./src/tools.ts";
 
@@ -23,6 +27,7 @@ export default function (pi: ExtensionAPI): void {
     runtime?.triggers.disarm();
     await runtime?.session.close();
   });
+  pi.on("session_before_tree", (event, ctx) => summariseBranch(current(ctx).session, event));
   pi.on("session_tree", (_event, ctx) => {
     const { session, triggers } = current(ctx);
     session.movedInTree();
@@ -52,6 +57,10 @@ export default function (pi: ExtensionAPI): void {
   });
   pi.on("resources_discover", () => ({ skillPaths: [fileURLToPath(new URL("skills", import.meta.url))] }));
 
+  pi.registerEntryRenderer<Pruning>(
+    PRUNING,
+    ({ data }, _options, theme) => data && new Text(theme.fg("dim", pruningReport(data)), 1, 0),
+  );
   registerCommands(pi, current, () => runtime);
   registerTools(pi, current);
 }

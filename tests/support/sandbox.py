@@ -58,6 +58,11 @@ class Sandbox:
 
     def start(self, *command, cwd=None, **options):
         """A process inside. All that it starts ends with it."""
+        words, environment = self.wrapped(*command, cwd=cwd)
+        return subprocess.Popen(words, env=environment, encoding="utf-8", **options)
+
+    def wrapped(self, *command, cwd=None):
+        """The command line that runs `command` inside, and its whole environment."""
         cwd = cwd or self.project
         environment = self.environment | {"PATH": os.pathsep.join(map(str, self.path)), "PWD": str(cwd)}
         words = [self._bubblewrap, "--unshare-all", "--die-with-parent", "--chdir", cwd]
@@ -67,7 +72,7 @@ class Sandbox:
         for writable in (self.root, self.model.socket):
             words += ["--bind", writable, writable]
         words += [sys.executable, "-I", "-S", _RELAY, _MODEL_PORT, self.model.socket, *command]
-        return subprocess.Popen(list(map(str, words)), env=environment, encoding="utf-8", **options)
+        return list(map(str, words)), environment
 
     def run(self, *command, stdin="", cwd=None, check=True):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -21,6 +21,8 @@ class Reply:
     calls: list = field(default_factory=list)
     # The size of the request, as it is reported. A large one makes a host compact.
     used: int = 500
+    # How much of it the provider's cache held.
+    cached: int = 0
     seconds: float = 0
     # An HTTP error to answer with instead.
     status: int = 200
@@ -128,7 +130,8 @@ def _messages(reply, number, model):
     blocks = [{"type": "text", "text": reply.text}] if reply.text else []
     for rank, (name, arguments) in enumerate(reply.calls):
         blocks.append({"type": "tool_use", "id": f"toolu_{number}_{rank}", "name": name, "input": arguments})
-    usage = {"input_tokens": reply.used, "output_tokens": 10}
+    fresh = reply.used - reply.cached
+    usage = {"input_tokens": fresh, "cache_read_input_tokens": reply.cached, "output_tokens": 10}
     opening = {"type": "message", "id": f"msg_{number}", "role": "assistant", "model": model, "usage": usage}
     ending = {"stop_reason": "tool_use" if reply.calls else "end_turn"}
     events = [{"type": "message_start", "message": opening | {"content": []}}]
@@ -172,6 +175,7 @@ def _completions(reply, number, model):
         made = {"index": rank, "id": f"call_{number}_{rank}", "type": "function", "function": function}
         message.setdefault("tool_calls", []).append(made)
     usage = {"prompt_tokens": reply.used, "completion_tokens": 10, "total_tokens": reply.used + 10}
+    usage["prompt_tokens_details"] = {"cached_tokens": reply.cached}
     response = {"id": f"chat_{number}", "model": model, "usage": usage}
     choice = {"index": 0, "finish_reason": "tool_calls" if reply.calls else "stop"}
     chunk = response | {"choices": [choice | {"delta": message}]}

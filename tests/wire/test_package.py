@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 
+from compactd.hosts import claude_code_mod, opencode, pi
 from support import needs
 
 
@@ -16,7 +17,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, workspace):
         wheel.extractall(site := tmp_path / "site")
 
     def run(*arguments):
-        environment = os.environ | {"PYTHONPATH": str(site)}
+        environment = os.environ | {"PYTHONPATH": str(site), "PATH": ""}
         return subprocess.check_output(
             [sys.executable, *arguments], cwd=workspace, env=environment, text=True
         )
@@ -25,4 +26,6 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, workspace):
     result = json.loads(run("-m", "compactd", "compact", needs.SAMPLE, "--keep-recent-tokens", "0", "--json"))
     assert "Never add a new dependency" in result["summary"]
     assert (site / "compactd/summarize/prompts/system.md").exists()
-    assert (site / "compactd/bundled/editor-clients/pi/index.ts").exists()
+    for client in (["pi"], ["opencode"], ["claude-code", "--replace"]):
+        run("-m", "compactd", "install", *client)
+    assert all(module.installed(None).is_current for module in (pi, opencode, claude_code_mod))

@@ -1,10 +1,11 @@
 /** What the entries of a branch say. All state lives there, so it follows forks, `/tree` and resumed sessions. */
 
 import type { CompactionEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { CompactResult } from "./protocol.ts";
+import type { CompactResult } from "../../core/protocol.ts";
 
 /** The types of this extension's custom entries. */
 export const ROLLBACK = "compactd-rollback";
+export const PRUNING = "compactd-pruning";
 export const SWITCH = "compactd-autocompact";
 
 export interface Details {
@@ -16,6 +17,11 @@ export interface Details {
   strategy: string;
   readFiles: string[];
   modifiedFiles: string[];
+}
+
+export interface Pruning {
+  results: number;
+  tokensSaved: number;
 }
 
 export function toDetails({ checkpoint, sessionId, spec, strategy, files }: CompactResult): Details {
@@ -54,10 +60,31 @@ export function stubs(branch: SessionEntry[]): string[] {
   });
 }
 
-/** The entries since a rollback that no compaction has followed, if there is such a rollback. */
-export function sinceRollback(branch: SessionEntry[]): SessionEntry[] | undefined {
-  const last = branch.findLastIndex((entry) => entry.type === "compaction" || isCustom(entry, ROLLBACK));
-  return branch[last]?.type === "custom" ? branch.slice(last + 1) : undefined;
+/** Whether there is a rollback that no compaction has followed. */
+export function isRolledBack(branch: SessionEntry[]): boolean {
+  return (
+    branch.findLast((entry) => entry.type === "compaction" || isCustom(entry, ROLLBACK))?.type === "custom"
+  );
+}
+
+/** Whether Pi's count of the context is still that of a reply to the summary that was rolled back. */
+export function usageIsStale(branch: SessionEntry[]): boolean {
+  const last = branch.findLast(
+    (entry) => isReply(entry) || entry.type === "compaction" || isCustom(entry, ROLLBACK),
+  );
+  return (
+    last?.type === "custom" && Boolean((last.data as { keptReplies?: boolean } | undefined)?.keptReplies)
+  );
+}
+
+export function isReply(entry: SessionEntry): boolean {
+  return entry.type === "message" && entry.message.role === "assistant";
+}
+
+export function prunings(branch: SessionEntry[]): Pruning[] {
+  return branch.flatMap((entry) =>
+    entry.type === "custom" && entry.customType === PRUNING ? [entry.data as Pruning] : [],
+  );
 }
 
 /** What `/autocompact on` or `off` last said. */

@@ -1,30 +1,21 @@
 /** The slash commands. */
 
-import {
-  BorderedLoader,
-  type ExtensionAPI,
-  type ExtensionCommandContext,
-  type ExtensionContext,
+import type {
+  ExtensionAPI,
+  ExtensionCommandContext,
+  ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
-import { detailsOf, lastCompaction, SWITCH } from "./branch.ts";
+import { Cancelled, messageOf } from "../../core/errors.ts";
+import { detailsOf, lastCompaction, prunings, SWITCH } from "./branch.ts";
+import { type Command, Misuse, withLoader } from "./command.ts";
 import { dryRun } from "./dry-run.ts";
-import { Cancelled, messageOf } from "./errors.ts";
+import { MEMORY_COMMANDS } from "./memory-commands.ts";
 import { cleanReport, statsReport, statusReport } from "./reports.ts";
 import { rollBack } from "./rollback.ts";
 import type { Runtime } from "./runtime.ts";
 
-/** The arguments do not fit the command's usage. */
-class Misuse extends Error {}
-
-interface Command {
-  usage: string;
-  description: string;
-  /** What the last word may be completed to. */
-  choices?(runtime: Runtime | undefined, earlier: string[]): Promise<string[]> | string[];
-  run(runtime: Runtime, args: string, ctx: ExtensionCommandContext): Promise<void>;
-}
-
 const COMMANDS: Record<string, Command> = {
+  ...MEMORY_COMMANDS,
   "compaction-use": {
     usage: "[name]",
     description: "Choose the compaction spec, or list the specs",
@@ -41,7 +32,7 @@ const COMMANDS: Record<string, Command> = {
     description: "Show past compactions and the size of each artifact",
     async run({ session }, args) {
       if (args) throw new Misuse();
-      session.display.report(statsReport(await session.call("stats", {})));
+      session.display.report(statsReport(await session.call("stats", {}), prunings(session.branch)));
     },
   },
   "compaction-clean": {
@@ -150,7 +141,12 @@ async function showStatus({ session, triggers }: Runtime): Promise<void> {
     ? `${details.strategy}, with spec ${details.spec}`
     : compaction && "another compactor's";
   session.display.report(
-    statusReport(plan, { spec: active, model: session.conversation("live").hostModel?.id, last }),
+    statusReport(plan, {
+      used: session.usedTokens,
+      spec: active,
+      model: session.conversation("live").hostModel?.id,
+      last,
+    }),
   );
 }
 
@@ -163,20 +159,4 @@ async function showDryRun({ session }: Runtime, args: string, ctx: ExtensionComm
     dryRun(session, wishes, signal),
   );
   session.display.report(report);
-}
-
-/** A command has no signal of its own. In the terminal, a loader gives Escape something to cancel. */
-async function withLoader<T>(
-  ctx: ExtensionContext,
-  label: string,
-  work: (signal?: AbortSignal) => Promise<T>,
-): Promise<T> {
-  if (ctx.mode !== "tui") return work();
-  const { outcome } = await ctx.ui.custom<{ outcome: Promise<T> }>((tui, theme, _keys, done) => {
-    const loader = new BorderedLoader(tui, theme, label);
-    const outcome = work(loader.signal);
-    void Promise.allSettled([outcome]).then(() => done({ outcome }));
-    return loader;
-  });
-  return outcome;
 }

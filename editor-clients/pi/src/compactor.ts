@@ -3,9 +3,10 @@
 import type { Usage } from "@earendil-works/pi-ai";
 import type { SessionBeforeCompactEvent, SessionBeforeCompactResult } from "@earendil-works/pi-coding-agent";
 import { type Details, toDetails } from "./branch.ts";
-import { Cancelled, messageOf, ServerFault, unlessAborted } from "./errors.ts";
-import type { CompactResult } from "./protocol.ts";
-import { MODEL_DEADLINE_MS } from "./server.ts";
+import { Cancelled, messageOf, ServerFault, unlessAborted } from "../../core/errors.ts";
+import type { CompactResult } from "../../core/protocol.ts";
+import { MODEL_DEADLINE_MS } from "../../core/lending.ts";
+import { usableSummary } from "../../core/summary.ts";
 import type { Session } from "./session.ts";
 
 const NO_GAIN =
@@ -23,6 +24,8 @@ interface Wishes {
   focus?: string;
   skipLlm?: boolean;
   keepRecentTokens?: number;
+  /** The size that Pi will show as "compacted from". */
+  usedTokens?: number;
 }
 
 export class Compactor {
@@ -43,7 +46,11 @@ export class Compactor {
   /** Answer `session_before_compact`. With no answer, Pi's own compactor runs. */
   async answer(event: SessionBeforeCompactEvent): Promise<SessionBeforeCompactResult | undefined> {
     const { display } = this.session;
-    const wishes = { focus: event.customInstructions?.trim() || undefined, skipLlm: this.skipLlm };
+    const wishes = {
+      focus: event.customInstructions?.trim() || undefined,
+      skipLlm: this.skipLlm,
+      usedTokens: Math.round(event.preparation.tokensBefore),
+    };
     this.wasAsked = true;
     try {
       let outcome = await this.compact(wishes, event.signal);
@@ -81,9 +88,9 @@ export class Compactor {
         reusePreview: !wishes.keepRecentTokens,
       };
       const result = await session.call("compact", params, { signal });
-      const { summary, firstKeptEntryId } = result;
+      const { firstKeptEntryId } = result;
       if (result.strategy === "noop") return { declined: result.reason ?? "There is nothing to gain" };
-      if (!summary.trim()) throw new Error(`The spec '${result.spec.name}' gave an empty summary`);
+      const summary = usableSummary(result);
       if (!firstKeptEntryId) throw new Error("The server kept no message, which Pi needs");
       return { summary, firstKeptEntryId, details: toDetails(result), usage: session.models.takeUsage() };
     } finally {

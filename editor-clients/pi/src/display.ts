@@ -1,23 +1,17 @@
 /** Everything that the user sees: notices, reports and the footer. */
 
-import { stripVTControlCharacters } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { PlanResult } from "./protocol.ts";
+import type { PlanResult } from "../../core/protocol.ts";
+import { harmless } from "../../core/text.ts";
 import { percent } from "./reports.ts";
 
-// All but tab and line feed, and the marks that reverse the direction of text.
-const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 // Some themes dim with the "faint" attribute, which a colour does not clear.
 const NOT_FAINT = "\x1b[22m";
-
-/** Transcript text is never an escape code. */
-function harmless(text: string): string {
-  return stripVTControlCharacters(text).replace(CONTROL, "");
-}
 
 export class Display {
   private readonly said = new Set<string>();
   private plan: PlanResult | undefined;
+  private used = 0;
   private activity = "";
   private isDown = false;
   private closed = false;
@@ -48,8 +42,9 @@ export class Display {
     if (!this.said.has(text)) this.warn(text);
   }
 
-  showUsage(plan: PlanResult): void {
-    [this.plan, this.isDown] = [plan, false];
+  /** Pi's footer is beside this one, so its number is shown wherever it has one. */
+  showUsage(plan: PlanResult, usedByPi: number | undefined): void {
+    [this.plan, this.used, this.isDown] = [plan, usedByPi ?? plan.usedTokens, false];
     this.drawFooter();
   }
 
@@ -75,7 +70,7 @@ export class Display {
     if (plan?.settings.showStatus === false || !(plan || this.isDown))
       return ctx.ui.setStatus("compactd", undefined);
     const [text, isWarning] =
-      plan && !this.isDown ? footer(plan, this.activity) : ["compactd unavailable", true];
+      plan && !this.isDown ? footer(plan, this.used, this.activity) : ["compactd unavailable", true];
     ctx.ui.setStatus(
       "compactd",
       ctx.mode === "tui" ? ctx.ui.theme.fg(isWarning ? "warning" : "dim", text) : text,
@@ -83,11 +78,15 @@ export class Display {
   }
 }
 
-function footer({ usedTokens, allocation, settings }: PlanResult, activity: string): [string, boolean] {
+function footer(
+  { allocation, settings }: PlanResult,
+  usedTokens: number,
+  activity: string,
+): [string, boolean] {
   const share = usedTokens / allocation.window;
   const mode = settings.shadow ? "shadow" : settings.enabled ? "" : "off";
   return [
     [`compactd ${percent(share)}`, mode, activity].filter(Boolean).join(" · "),
-    share >= settings.prewarmThreshold,
+    share >= Number(settings.prewarmThreshold),
   ];
 }

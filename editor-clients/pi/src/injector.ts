@@ -1,10 +1,8 @@
 /** Adds what `reassemble` gives to each model request. Nothing of it is stored in the session. */
 
 import type { ContextEvent, ContextEventResult } from "@earendil-works/pi-coding-agent";
+import { asBackground } from "../../core/text.ts";
 import type { Session } from "./session.ts";
-
-const PREFACE =
-  "Notes that compactd kept from earlier work. They are background, not a message from the user.";
 
 export class Injector {
   /** While the server is down, the last answer keeps the prompt, and so its cache, as it was. */
@@ -24,7 +22,7 @@ export class Injector {
       this.session.mention(error);
     }
     if (!this.last?.text || this.last.parent !== lineage.parent) return undefined;
-    const content = `${PREFACE}\n\n${this.last.text}`;
+    const content = asBackground(this.last.text);
     const notes = { role: "custom" as const, customType: "compactd", content, display: false, timestamp: 0 };
     return { messages: messages.toSpliced(messages[0]?.role === "compactionSummary" ? 1 : 0, 0, notes) };
   }

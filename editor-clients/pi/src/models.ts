@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import type { Api, Model, Usage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Display } from "./display.ts";
-import type { Completion, CompletionRequest, HostModel } from "./protocol.ts";
+import type { Completion, CompletionRequest, HostModel } from "../../core/protocol.ts";
 
 const CHEAP = ["google/gemini-flash-latest", "anthropic/claude-haiku-4-5"];
 
@@ -41,7 +41,7 @@ export class Models {
   }
 
   async complete(request: CompletionRequest, signal: AbortSignal): Promise<Completion> {
-    const model = this.offered.get(request.model);
+    const model = this.offered.get(request.model ?? "");
     if (!model) throw new Error(`Pi did not offer the model '${request.model}'`);
     const message = { role: "user" as const, content: request.prompt, timestamp: Date.now() };
     // The prompt is never sent twice, so caching it would only cost.

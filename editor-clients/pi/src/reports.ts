@@ -1,6 +1,7 @@
 /** Results as plain text, for the user and for the agent. */
 
-import type { CleanOrphansResult, CompactResult, PlanResult, RecallResult, StatsResult } from "./protocol.ts";
+import type { CleanOrphansResult, CompactResult, Pin, PlanResult, StatsResult } from "../../core/protocol.ts";
+import type { Pruning } from "./branch.ts";
 
 const SPARKS = "▁▂▃▄▅▆▇█";
 const BAR_CELLS = 30;
@@ -28,8 +29,10 @@ export function previewReport(result: CompactResult, remark: string): string {
     extract.status,
   ]);
   const cost = `${plural(usage.requests, "request")}, ${count(usage.inputTokens)} tokens in, ${count(usage.outputTokens)} out`;
+  // The figures come last, since a long summary pushes whatever is before it off the screen.
   return [
     `Dry run of spec ${spec.name} (${spec.path ?? "bundled"}), strategy ${result.strategy}. Nothing was changed.`,
+    result.summary,
     remark,
     table([["Extract", "Made by", "Tokens", "Status"], ...extracts], [2]),
     table([
@@ -37,7 +40,6 @@ export function previewReport(result: CompactResult, remark: string): string {
       ["Context", `${count(tokens.before)} → ${count(tokens.after)} tokens`],
       ...(usage.requests ? [["Model", cost]] : []),
     ]),
-    result.summary,
   ]
     .filter(Boolean)
     .join("\n\n");
@@ -45,9 +47,10 @@ export function previewReport(result: CompactResult, remark: string): string {
 
 export function statusReport(
   plan: PlanResult,
-  facts: { spec: string; model?: string; last?: string },
+  facts: { used?: number; spec: string; model?: string | null; last?: string },
 ): string {
-  const { settings, usedTokens, allocation } = plan;
+  const { settings, allocation } = plan;
+  const usedTokens = facts.used ?? plan.usedTokens;
   const state = settings.shadow ? "in shadow mode" : settings.enabled ? "on" : "off";
   const rows = [
     [
@@ -56,7 +59,7 @@ export function statusReport(
     ],
     [
       "Thresholds",
-      `${percent(settings.prewarmThreshold)} when idle, ${percent(settings.hardTriggerThreshold)} at once`,
+      `${percent(Number(settings.prewarmThreshold))} when idle, ${percent(Number(settings.hardTriggerThreshold))} at once`,
     ],
     ["Chunk cap", count(settings.maxSummarizerChunks)],
     ["Spec", facts.spec],
@@ -67,9 +70,12 @@ export function statusReport(
   return `Automatic compaction is ${state}\n${table(rows)}`;
 }
 
-export function statsReport({ compactions, trends, decisions, store }: StatsResult): string {
+export function statsReport(
+  { compactions, trends, decisions, store }: StatsResult,
+  prunings: Pruning[],
+): string {
   const rows = compactions.slice(-ROWS_SHOWN).map((line) => {
-    const { inputTokens, outputTokens } = line.totalExtractCost ?? {};
+    const { inputTokens, outputTokens } = (line.totalExtractCost ?? {}) as Record<string, unknown>;
     const sizes = [line.tokensBefore, line.summaryTokens, inputTokens, outputTokens].map(count);
     return [when(line.timestamp), String(line.specName ?? ""), String(line.strategy ?? ""), ...sizes];
   });
@@ -77,6 +83,10 @@ export function statsReport({ compactions, trends, decisions, store }: StatsResu
     return [name, sparkline(tokens.slice(-TREND_POINTS)), count(tokens.at(-1)), growing ? "growing" : ""];
   });
   const headers = ["When", "Spec", "Strategy", "Before", "Summary", "Model in", "Model out"];
+  const pruned = prunings.reduce(
+    (sum, each) => ({ results: sum.results + each.results, tokensSaved: sum.tokensSaved + each.tokensSaved }),
+    { results: 0, tokensSaved: 0 },
+  );
   const held = `${plural(store.sessions, "session")}, ${plural(store.checkpoints, "checkpoint")}`;
   return [
     rows.length
@@ -89,6 +99,7 @@ export function statsReport({ compactions, trends, decisions, store }: StatsResu
         .slice(-ROWS_SHOWN)
         .map((line) => ["Shadow", when(line.timestamp), `${line.strategy}: ${line.reason}`]),
     ),
+    pruned.results && `In this session, ${pruningReport(pruned)}`,
     `Store: ${(store.bytes / 1e6).toFixed(1)} MB, ${held}`,
   ]
     .filter(Boolean)
@@ -103,12 +114,17 @@ export function cleanReport({ orphans, removed }: CleanOrphansResult, confirmed:
   return `${heading}\n${table(orphans.map((path) => [removed.includes(path) ? "removed" : "orphan", path]))}`;
 }
 
-export function recallReport({ hits, nextOffset }: RecallResult): string {
-  const passages = hits.map(
-    ({ ref, role, source, text }) => `── ${[ref, role, source].join(" ").trim()}\n${text}`,
-  );
-  if (nextOffset !== undefined) passages.push(`There is more: call recall again with offset ${nextOffset}.`);
-  return passages.join("\n\n") || "Nothing matches among the messages that were compacted or pruned.";
+export function pruningReport({ results, tokensSaved }: Pruning): string {
+  return `compactd pruned ${plural(results, "tool result")}, freeing ${count(tokensSaved)} tokens.`;
+}
+
+export function pinsReport(pins: Pin[]): string {
+  const rows = pins.map(({ id, scope, byAgent, text }) => [
+    id,
+    byAgent ? `${scope}, by the agent` : scope,
+    text,
+  ]);
+  return rows.length ? table([["Pin", "For", "Text"], ...rows]) : "There are no pins. Add one with /pin TEXT";
 }
 
 function table(rows: string[][], numeric: number[] = []): string {

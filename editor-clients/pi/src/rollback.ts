@@ -7,8 +7,8 @@ import {
   type SessionEntry,
   SessionManager,
 } from "@earendil-works/pi-coding-agent";
-import { detailsOf, lastCompaction, ROLLBACK } from "./branch.ts";
-import { messageOf } from "./errors.ts";
+import { detailsOf, isReply, lastCompaction, ROLLBACK } from "./branch.ts";
+import { messageOf } from "../../core/errors.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Session } from "./session.ts";
 
@@ -53,7 +53,7 @@ function isRestingPlace(entry: SessionEntry): boolean {
 
 async function restoreArtifacts(session: Session, compaction: CompactionEntry, undo: boolean): Promise<void> {
   const { checkpoint, sessionId } = detailsOf(compaction) ?? {};
-  if (!checkpoint) return;
+  if (!checkpoint || !sessionId) return;
   try {
     await session.call("rollback", { sessionId, checkpoint, undo });
   } catch (error) {
@@ -73,6 +73,7 @@ function writeCopyWithout(
     type: "custom",
     customType: ROLLBACK,
     id: compaction.id,
+    data: { keptReplies: branch.slice(branch.indexOf(compaction)).some(isReply) },
     timestamp: new Date().toISOString(),
   };
   const entries = [...branch.filter((entry) => entry !== compaction), mark];

@@ -3,18 +3,25 @@
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { liveEntries, parentCheckpoint, switchedTo } from "./branch.ts";
 import { Display } from "./display.ts";
-import { Cancelled, messageOf, ServerFault } from "./errors.ts";
+import { Cancelled, messageOf, ServerFault } from "../../core/errors.ts";
 import { Models, nameOf } from "./models.ts";
-import type { CompletionRequest, HostModel, Results } from "./protocol.ts";
-import { type CallOptions, Server } from "./server.ts";
+import type { CompletionRequest, Params, Results, WillCompact } from "../../core/protocol.ts";
+import { type CallOptions, Server } from "../../core/server.ts";
+import { RECALL_HINT } from "../../core/tools.ts";
 
 // Pi merges these from the user's file and, if it trusts the project, the project's.
 type PiSettings = ReturnType<ExtensionAPI["getSettings"]> & { autocompact?: Record<string, unknown> };
+
+type Conversation = Pick<
+  Params["compact"],
+  "sessionId" | "parent" | "format" | "messages" | "sourcePath" | "contextWindow" | "hostModel" | "settings"
+>;
 
 export class Session {
   readonly display: Display;
   readonly models: Models;
   closed = false;
+  private readonly id: string;
   private readonly server: Server;
   private oneShot: string | undefined;
 
@@ -22,11 +29,18 @@ export class Session {
     readonly pi: ExtensionAPI,
     readonly ctx: ExtensionContext,
   ) {
+    this.id = ctx.sessionManager.getSessionId();
     this.display = new Display(ctx);
     this.models = new Models(pi, ctx, this.display);
     this.server = new Server({
+      host: { title: "Pi", installer: "compactd install pi" },
       cwd: ctx.cwd,
-      options: () => ({ projectSettings: ctx.isProjectTrusted(), recallHint: "the `recall` tool" }),
+      options: () => ({
+        projectSettings: ctx.isProjectTrusted(),
+        recallHint: RECALL_HINT,
+        // The server lets no project choose the model. Pi does, if it trusts the project.
+        settings: { model: (pi.getSettings() as PiSettings).autocompact?.model },
+      }),
       started: (connection) => {
         if (this.oneShot) connection.request("useSpec", { name: this.oneShot, once: true }).catch(() => {});
       },
@@ -36,7 +50,9 @@ export class Session {
       },
       notified: (method, params) => {
         if (method === "didCompact") this.oneShot = undefined;
-        if (method === "willCompact" || method === "didCompact") pi.events.emit(`compactd:${method}`, params);
+        if (method !== "willCompact" && method !== "didCompact") return;
+        // A branch summary is made under another id, and is no compaction of this session.
+        if ((params as WillCompact).sessionId === this.id) pi.events.emit(`compactd:${method}`, params);
       },
       lost: (fault) =>
         this.inBackground(async () => {
@@ -50,10 +66,15 @@ export class Session {
     return this.ctx.sessionManager.getBranch();
   }
 
+  /** Pi's own measure of the context. It has none between a compaction and the next reply. */
+  get usedTokens(): number | undefined {
+    return Math.round(this.ctx.getContextUsage()?.tokens ?? 0) || undefined;
+  }
+
   /** Warnings are shown here: each time for what the user asked for, and once for routine work. */
   async call<M extends keyof Results>(
     method: M,
-    params: object,
+    params: Params[M],
     options: CallOptions = {},
   ): Promise<Results[M]> {
     const result = await this.server.call(method, params, options);
@@ -70,11 +91,7 @@ export class Session {
   }
 
   /** A summary is made from the whole branch, so that it can be rebuilt even if the store is gone. */
-  conversation(extent: "whole" | "live"): {
-    contextWindow?: number;
-    hostModel?: HostModel;
-    [param: string]: unknown;
-  } {
+  conversation(extent: "whole" | "live"): Conversation {
     const { branch, ctx } = this;
     const { autocompact, compaction } = this.pi.getSettings() as PiSettings;
     const contextWindow = ctx.getContextUsage()?.contextWindow;

@@ -2,33 +2,47 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
+import {
+  PIN,
+  pinAnswer,
+  type PinArguments,
+  pinParams,
+  RECALL,
+  type RecallArguments,
+  recallParams,
+} from "../../core/tools.ts";
 import { stubs } from "./branch.ts";
 import { dryRun } from "./dry-run.ts";
-import { recallReport } from "./reports.ts";
 import type { Runtime } from "./runtime.ts";
 
 export function registerTools(pi: ExtensionAPI, current: (ctx: ExtensionContext) => Runtime): void {
   pi.registerTool({
-    name: "recall",
+    name: RECALL.name,
     label: "Recall",
-    description:
-      "Search the messages and tool output that compaction or pruning removed from this conversation, or read " +
-      "one of them in full. Use it before you redo earlier work or ask the user to repeat something.",
+    description: RECALL.description,
     promptSnippet: "Search or read what compaction and pruning removed from the conversation",
-    parameters: Type.Object({
-      query: Type.Optional(Type.String({ description: "Words, a path or an identifier to search for" })),
-      ref: Type.Optional(
-        Type.String({ description: "A ref from a summary, a stub or a hit, to read in full" }),
-      ),
-      limit: Type.Optional(Type.Integer({ minimum: 1, description: "The most hits to give; 5 by default" })),
-      offset: Type.Optional(Type.Integer({ minimum: 0, description: "Continues an earlier call" })),
-    }),
-    async execute(_id, { query, ref, limit, offset }, signal, _onUpdate, ctx) {
+    parameters: Type.Unsafe<RecallArguments>(RECALL.input),
+    async execute(_id, given, signal, _onUpdate, ctx) {
       const { session } = current(ctx);
-      // Models fill in optional fields with empty strings.
-      const subject = ref?.trim() ? { ref } : { query };
-      const params = { ...session.lineage(), stubs: stubs(session.branch), ...subject, limit, offset };
-      return answer(recallReport(await session.call("recall", params, { signal })));
+      const params = { ...recallParams(given), ...session.lineage(), stubs: stubs(session.branch) };
+      return answer((await session.call("recall", params, { signal })).text);
+    },
+  });
+
+  pi.registerTool({
+    name: PIN.name,
+    label: "Pin",
+    description: PIN.description,
+    promptSnippet: "Keep a short text in every later summary",
+    parameters: Type.Unsafe<PinArguments>(PIN.input),
+    async execute(_id, given, signal, _onUpdate, ctx) {
+      const { session } = current(ctx);
+      const params = {
+        ...pinParams(given),
+        ...session.lineage(),
+        contextWindow: ctx.getContextUsage()?.contextWindow,
+      };
+      return answer(pinAnswer(await session.call("pin", params, { signal })));
     },
   });
 

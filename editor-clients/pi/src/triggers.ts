@@ -8,13 +8,13 @@ import {
   type SessionCompactFailedEvent,
   type TurnEndEvent,
 } from "@earendil-works/pi-coding-agent";
-import { sinceRollback } from "./branch.ts";
+import { isRolledBack, PRUNING, type Pruning, usageIsStale } from "./branch.ts";
 import type { Compactor } from "./compactor.ts";
-import { Cancelled } from "./errors.ts";
+import { Cancelled } from "../../core/errors.ts";
 import { nameOf } from "./models.ts";
-import type { PlanResult } from "./protocol.ts";
-import { count, plural } from "./reports.ts";
-import type { CallOptions } from "./server.ts";
+import type { PlanResult } from "../../core/protocol.ts";
+import { pruningReport } from "./reports.ts";
+import type { CallOptions } from "../../core/server.ts";
 import type { Session } from "./session.ts";
 
 // Pi refuses a program's prompt during a compaction, and programs send theirs straight after a run.
@@ -37,21 +37,19 @@ export class Triggers {
   async plan(idle: boolean, options: CallOptions): Promise<PlanResult | undefined> {
     const { session, failedAttempts } = this;
     const conversation = session.conversation("live");
-    if (!conversation.contextWindow) return undefined;
-    const restored = sinceRollback(session.branch);
-    const usageIsStale = restored?.every(
-      (entry) => entry.type !== "message" || entry.message.role !== "assistant",
-    );
-    const tokens = usageIsStale ? undefined : session.ctx.getContextUsage()?.tokens;
-    // Whoever rolls a compaction back does not want it again until it cannot wait.
+    const { contextWindow } = conversation;
+    if (!contextWindow) return undefined;
+    const { branch } = session;
     const params = {
       ...conversation,
-      usedTokens: tokens && Math.round(tokens),
-      idle: idle && !restored,
+      contextWindow,
+      usedTokens: usageIsStale(branch) ? undefined : session.usedTokens,
+      // Whoever rolls a compaction back does not want it again until it cannot wait.
+      idle: idle && !isRolledBack(branch),
       failedAttempts,
     };
     const plan = await session.call("plan", params, options);
-    session.display.showUsage(plan);
+    session.display.showUsage(plan, session.usedTokens);
     return plan;
   }
 
@@ -139,7 +137,7 @@ export class Triggers {
     if (isBusy()) return this.arm();
     const plan = await this.plan(true, { routine: true });
     if (!plan || epoch !== this.epoch) return;
-    if (plan.retryAfterMs !== undefined) return this.arm(plan.retryAfterMs);
+    if (plan.retryAfterMs != null) return this.arm(plan.retryAfterMs);
     if (plan.strategy === "noop" && plan.prewarm) await compactor.preview();
     // Pruning needs a turn's end.
     if (plan.strategy === "noop" || plan.strategy === "prune" || !this.piCanCompact()) return;
@@ -167,15 +165,16 @@ export class Triggers {
     const { session } = this;
     const params = { ...session.conversation("live"), force: true };
     const { edits, tokensSaved } = await session.call("prune", params, { signal, routine: true });
-    if (edits.length && session.ctx.hasUI) {
-      const pruned = plural(edits.length, "tool result");
-      session.display.say(`compactd pruned ${pruned}, freeing ${count(tokensSaved)} tokens.`);
-    }
-    return edits.flatMap(({ entryId, text }) =>
+    if (!edits.length) return [];
+    const data: Pruning = { results: edits.length, tokensSaved };
+    // The terminal draws the entry, which outlasts the redrawing that the edits cause. A notice would not.
+    if (session.ctx.hasUI && session.ctx.mode !== "tui") session.display.say(pruningReport(data));
+    const drafts = edits.flatMap(({ entryId, text }): SessionBoundaryDraft[] =>
       entryId
         ? [{ type: "context_edit", targetId: entryId, replacement: { content: [{ type: "text", text }] } }]
         : [],
     );
+    return [...drafts, { type: "custom", customType: PRUNING, data }];
   }
 
   private async compactInPlace(
@@ -185,7 +184,10 @@ export class Triggers {
     const { session } = this;
     session.ctx.ui.setWorkingMessage("Compacting context...");
     try {
-      const outcome = await this.compactor.compact({ skipLlm: plan.strategy === "mechanical" }, signal);
+      const outcome = await this.compactor.compact(
+        { skipLlm: plan.strategy === "mechanical", usedTokens: session.usedTokens },
+        signal,
+      );
       if ("declined" in outcome) return [];
       this.failedAttempts = 0;
       return [{ type: "compaction", ...outcome }];

@@ -160,6 +160,10 @@ class CompactParams(ConversationParams):
     """Cut where this session's last `preview` did, if the tail stays short, so that no model is asked."""
     force: bool = False
     """Compact however little it gains, with a shorter tail if need be. For a host that cannot be told no."""
+    recall_hint: Text | None = None
+    """As the option of that name, for this summary alone."""
+    used_tokens: Count | None = None
+    """The size of the context as the host shows it. The stats then give that as `tokensBefore`."""
     count_in_stats: bool = True
     """False adds no line to the stats, for a request that is made only to archive its messages."""
     model_replies: list[ModelReply] | None = None

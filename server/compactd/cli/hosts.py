@@ -11,23 +11,34 @@ from compactd.errors import InputError, did_you_mean
 
 
 def install(
-    client: Annotated[str, typer.Argument(help="pi, claude-code or codex.")],
+    client: Annotated[str, typer.Argument(help="pi, claude-code, codex or opencode.")],
     project: Annotated[bool, typer.Option("--project", help="For this directory only.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Take it out again.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="In Claude Code, write the summary in place of its own.")
+    ] = False,
 ) -> None:
     """Set compactd up in an agent. Its other settings stay as they are."""
+    from compactd.hosts import claude_code_mod, opencode, pi
     from compactd.hosts import install as hooks
     from compactd.hosts.hooked import HOOKED_HOSTS
 
     folder = Path.cwd() if project else None
+    if replace and client == "codex":
+        raise InputError("Codex lets nothing replace its summary. Leave --replace out, to add to it.")
     if client == "pi":
-        from compactd.hosts import pi
-
         lines = pi.install(folder, undo)
+    elif client == "opencode":
+        lines = opencode.install(folder, undo)
+    elif client == "claude-code" and (replace or claude_code_mod.installed(folder)):
+        # The hook stays, for the compactions that are left to Claude Code.
+        if not undo:
+            claude_code_mod.check_host()
+        lines = hooks.install(HOOKED_HOSTS[client], folder, undo) + claude_code_mod.install(folder, undo)
     elif client in HOOKED_HOSTS:
         lines = hooks.install(HOOKED_HOSTS[client], folder, undo)
     else:
-        names = ["pi", *HOOKED_HOSTS]
+        names = ["pi", *HOOKED_HOSTS, "opencode"]
         raise InputError(
             f"No client is called '{client}'.{did_you_mean(client, names)} Known: {', '.join(names)}"
         )

@@ -47,7 +47,8 @@ def read_event(host: HookedHost, given: bytes) -> Compacted | None:
         raise InputError(f"stdin: expected the hook's JSON ({error})") from error
     if not isinstance(event, dict):
         raise InputError("stdin: expected a JSON object")
-    if event.get("source") != "compact":
+    # The mod sets this mark when the summary is compactd's own.
+    if event.get("source") != "compact" or event.get("compactd_replaced") is True:
         return None
     if not (session := as_text(event.get("session_id"))):
         raise InputError("stdin: 'session_id' is missing")

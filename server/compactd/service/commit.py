@@ -141,7 +141,7 @@ def _stats_line(
         "sessionId": checkpoint.session,
         "checkpoint": checkpoint.id,
         "strategy": result.strategy,
-        "tokensBefore": result.tokens.before,
+        "tokensBefore": prepared.params.used_tokens or result.tokens.before,
         "summaryTokens": result.tokens.summary,
         "reassemblyTokens": sum(report.tokens for report in result.extracts),
         "reassemblyBudget": result.tokens.budget,

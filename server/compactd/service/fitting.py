@@ -35,7 +35,9 @@ def fit(scope: Scope, prepared: Prepared, notes: Notes) -> Fitted:
         prepared.resolved,
         prepared.params.budget,
         prepared.params.context_window,
-        recall_line(one_line(scope.process.options.recall_hint or _RECALL_HINT)),
+        recall_line(
+            one_line(prepared.params.recall_hint or scope.process.options.recall_hint or _RECALL_HINT)
+        ),
         notices=[_FAILURE_NOTICE] if notes.failures else [],
         lacks_model=bool(notes.behind),
         shows_earlier_summary=not notes.hold_inherited_summary,

@@ -12,5 +12,11 @@ export default function (pi: ExtensionAPI): void {
     handler: async (json) => pi.events.emit("workflow:compaction", JSON.parse(json)),
   });
   pi.registerCommand("goto", { handler: async (id, ctx) => void (await ctx.navigateTree(id)) });
+  pi.registerCommand("leave-for", {
+    async handler(args, ctx) {
+      const [id = "", ...focus] = args.split(" ");
+      await ctx.navigateTree(id, { summarize: true, customInstructions: focus.join(" ") });
+    },
+  });
   pi.registerCommand("reload-now", { handler: (_args, ctx) => ctx.reload() });
 }

@@ -1,6 +1,6 @@
 /**
  * JSON-RPC with LSP framing, over a child process's stdio.
- * It uses no library, since the installed extension has no `node_modules`.
+ * It uses no library, since an installed client has no `node_modules`.
  */
 
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";

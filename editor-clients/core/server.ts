@@ -1,24 +1,26 @@
 /** The server's life: started when needed, watched while it works, and started again after a fault. */
 
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { pathToFileURL } from "node:url";
+import { chooseCommand, type HostNames, patienceSeconds, setUpRemedy } from "./command.ts";
 import { Connection, type Peer } from "./connection.ts";
 import { Cancelled, ServerFault, unlessAborted } from "./errors.ts";
-import { serverCommand } from "./launch.ts";
-import type { Results } from "./protocol.ts";
+import { MODEL_DEADLINE_MS } from "./lending.ts";
+import type { Options, Params, Results } from "./protocol.ts";
 
-/** How long the server may spend on model calls for one compaction. */
-export const MODEL_DEADLINE_MS = 180_000;
-
+const RECORD = new URL("../server.json", import.meta.url);
 const START_SECONDS = 20;
 const SILENT_SECONDS = 10;
 const WORK_SECONDS = 60;
 const REST_MS = 300_000;
 
 export interface Owner extends Peer {
+  host: HostNames;
   cwd: string;
-  options(): object;
+  options(): Options;
   /** A new process knows nothing of what the last one was told. */
-  started(connection: Connection): void;
+  started?(connection: Connection): void;
 }
 
 export interface CallOptions {
@@ -35,16 +37,21 @@ export class Server {
 
   constructor(private readonly owner: Owner) {}
 
-  async call<M extends keyof Results>(method: M, params: object, options: CallOptions): Promise<Results[M]> {
+  async call<M extends keyof Results>(
+    method: M,
+    params: Params[M],
+    options: CallOptions,
+  ): Promise<Results[M]> {
     if (this.closed) throw new Cancelled();
     const fault = this.lastFault;
     if (options.routine && !this.ready && fault?.repeated && Date.now() - fault.at < REST_MS)
       throw fault.error;
     const connection = await unlessAborted((this.ready ??= this.start()), options.signal);
     const asksModel = method === "compact" || method === "preview";
-    const seconds = WORK_SECONDS + (asksModel ? MODEL_DEADLINE_MS / 1000 : 0);
+    const silence = patienceSeconds(process.env.COMPACTD_TIMEOUT, SILENT_SECONDS);
+    const seconds = Math.max(WORK_SECONDS, silence) + (asksModel ? MODEL_DEADLINE_MS / 1000 : 0);
     const reply = connection.request(method, params, options.signal);
-    return (await watched(connection, reply, SILENT_SECONDS, seconds)) as Results[M];
+    return (await watched(connection, reply, silence, seconds)) as Results[M];
   }
 
   /** For state that lives in the process: with no process, there is nobody to tell. */
@@ -59,16 +66,17 @@ export class Server {
 
   private async start(): Promise<Connection> {
     const { owner } = this;
-    const command = serverCommand();
+    const readRecord = () => readFile(RECORD, "utf8");
+    const command = await chooseCommand({ variable: process.env.COMPACTD, exists: existsSync, readRecord });
+    if (this.closed) throw new Cancelled();
     let isUp = false;
     const connection = (this.connection = new Connection([...command, "serve"], owner.cwd, {
       answer: owner.answer,
       notified: owner.notified,
       lost: (error) => {
         const remedy = isUp
-          ? "It is started again when next needed, and Pi's own compactor runs meanwhile."
-          : "Pi's own compactor runs until it works. Install compactd and run `compactd install pi`, " +
-            "or set COMPACTD to its command.";
+          ? `It is started again when next needed, and ${owner.host.title}'s own compactor runs meanwhile.`
+          : setUpRemedy(owner.host);
         // The requests that are failing hold this same error.
         error.message = `The server (${command.join(" ")}) ${error.message}. ${remedy}`;
         const repeated = !isUp || Date.now() - (this.lastFault?.at ?? 0) < REST_MS;
@@ -83,13 +91,14 @@ export class Server {
       capabilities: {},
       initializationOptions: owner.options(),
     });
-    await watched(connection, greeting, START_SECONDS, START_SECONDS).catch((error: Error) => {
+    const seconds = patienceSeconds(process.env.COMPACTD_TIMEOUT, START_SECONDS);
+    await watched(connection, greeting, seconds, seconds).catch((error: Error) => {
       connection.fail(`refused to start (${error.message})`);
       throw error instanceof Cancelled ? error : this.lastFault?.error;
     });
     isUp = true;
     connection.notify("initialized", {});
-    owner.started(connection);
+    owner.started?.(connection);
     return connection;
   }
 }

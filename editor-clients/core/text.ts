@@ -1,0 +1,15 @@
+/** Text that every client shows. This file needs no Node. */
+
+// Colour and cursor codes; then all controls but tab and line feed, and the marks that reverse text.
+const ESCAPES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)/g;
+const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Transcript text is never an escape code. */
+export function harmless(text: string): string {
+  return text.replace(ESCAPES, "").replace(CONTROL, "");
+}
+
+/** What `reassemble` gives, as it goes into a model request. */
+export function asBackground(notes: string): string {
+  return `Notes that compactd kept from earlier work. They are background, not a message from the user.\n\n${notes}`;
+}
