@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { commands, type ExtensionContext, languages, window, workspace } from "vscode";
+import { commands, env, type ExtensionContext, languages, window, workspace } from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
 // Specs stay in the YAML language, so that highlighting and a general YAML server keep working.
@@ -8,7 +8,16 @@ const SPECS = ["**/.pi/compaction/*.{yaml,yml}", "**/.pi/compaction.yaml"].map((
   pattern,
 }));
 
-let client: LanguageClient | undefined;
+/** Until the server has run, the library's own errors go to the output panel only: we say what to do. */
+class Client extends LanguageClient {
+  hasRun = false;
+
+  override error(message: string, data?: unknown, show?: boolean | "force"): void {
+    super.error(message, data, this.hasRun ? show : false);
+  }
+}
+
+let client: Client | undefined;
 
 export function activate(context: ExtensionContext): void {
   context.subscriptions.push(
@@ -37,8 +46,9 @@ async function startIfNeeded(): Promise<void> {
   const command = configured.replace(/^~(?=[/\\])/, homedir);
   // Not in the workspace: Windows looks for a program in the working folder before PATH.
   const server = { command, args: ["serve"], options: { cwd: homedir() } };
-  client = new LanguageClient("compactd", server, {
+  const starting = new Client("compactd", server, {
     documentSelector: SPECS,
+    initializationFailedHandler: () => false,
     middleware: {
       // The lenses work on the file, so it is saved first.
       async executeCommand(name, args, next) {
@@ -47,12 +57,16 @@ async function startIfNeeded(): Promise<void> {
       },
     },
   });
+  client = starting;
   try {
-    await client.start();
+    await starting.start();
+    starting.hasRun = true;
   } catch {
     const remedy = `Cannot run '${command}'. Install compactd, or give its full path in the setting compactd.path.`;
     if (await window.showErrorMessage(remedy, "Open the setting")) {
-      await commands.executeCommand("workbench.action.openSettings", "compactd.path");
+      // The setting belongs to a machine, so a remote window lists it only among the remote settings.
+      const open = env.remoteName ? "workbench.action.openRemoteSettings" : "workbench.action.openSettings";
+      await commands.executeCommand(open, { query: "compactd.path" });
     }
   }
 }

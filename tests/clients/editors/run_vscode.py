@@ -1,4 +1,7 @@
-"""Drive the packaged extension in VS Code (code-server and Chromium). Run it with `make vscode-test`."""
+"""Drive the packaged extension in VS Code (code-server and Chromium), in Restricted Mode.
+
+Run it with `make vscode-test`.
+"""
 
 import json
 import os
@@ -20,7 +23,8 @@ SETTINGS = """{
   "workbench.startupEditor": "none", "workbench.colorTheme": "Default Dark Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden", "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false, "editor.stickyScroll.enabled": false, "files.autoSave": "off",
-  "extensions.autoCheckUpdates": false, "telemetry.telemetryLevel": "off"
+  "extensions.autoCheckUpdates": false, "telemetry.telemetryLevel": "off",
+  "security.workspace.trust.startupPrompt": "never", "security.workspace.trust.banner": "never"
 }"""
 SPEC = """\
 # A synthetic spec for feature work.
@@ -48,6 +52,11 @@ def make_project(home):
     project = home / "shop"
     write_spec(project, SPEC, ".pi/compaction/feature.yaml")
     write_spec(project, "a: b: c\n", "other.yaml")
+    # A cloned repository must not choose the program that the extension runs.
+    program = write_spec(project, f"#!/bin/sh\ntouch '{project}/program-ran'\n", "program.sh")
+    program.chmod(0o755)
+    write_spec(project, json.dumps({"compactd.path": str(program)}), ".vscode/settings.json")
+    write_spec(project, "extends: feature\nextracts:\n  file-awareness: null\n", ".pi/compaction/review.yaml")
     write_conversation(home, project, pi.turns(4))
     with Direct(project) as service:
         for round_ in range(3):
@@ -73,12 +82,12 @@ def run(home, screenshot):
     project, address = make_project(home), f"127.0.0.1:{free_port()}"
     write_spec(home, SETTINGS, "data/User/settings.json")
     program = {"compactd.path": str(Path(sys.executable).with_name("compactd"))}
-    write_spec(home, json.dumps(program), "data/Machine/settings.json")
+    settings = write_spec(home, json.dumps(program), "data/Machine/settings.json")
     config = write_spec(home, f"bind-addr: {address}\nauth: none\n", "code-server.yaml")
     folders = ["--user-data-dir", home / "data", "--extensions-dir", home / "extensions"]
     code = ["code-server", "--config", config, *folders]
     subprocess.run([*code, "--install-extension", EXTENSION / "compactd.vsix"], check=True)
-    quiet = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy"]
+    quiet = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"]
     with subprocess.Popen(
         [*code, *quiet], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, start_new_session=True
     ) as server:
@@ -86,7 +95,7 @@ def run(home, screenshot):
             next(line for line in server.stdout if "listening on http" in line)
             script = Path(__file__).with_name("vscode_session.mjs")
             subprocess.run(
-                ["node", script, shutil.which("chromium"), address, project, screenshot], check=True
+                ["node", script, shutil.which("chromium"), address, project, settings, screenshot], check=True
             )
         finally:
             os.killpg(server.pid, signal.SIGTERM)

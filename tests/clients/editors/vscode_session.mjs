@@ -1,12 +1,12 @@
 // What run_vscode.py does in the browser. Each step waits for its result on the screen.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 const require = createRequire(new URL("../../../editor-clients/vscode/", import.meta.url));
-const [executablePath, address, project, screenshot] = process.argv.slice(2);
+const [executablePath, address, project, machineSettings, screenshot] = process.argv.slice(2);
 const spec = `${project}/.pi/compaction/feature.yaml`;
 
 const browser = await require("playwright-core").chromium.launch({
@@ -58,6 +58,7 @@ const clickLens = (title) => () => shown(".codelens-decoration a", title).click(
 try {
   const payload = JSON.stringify([["openFile", `vscode-remote://${address}${spec}`]]);
   await page.goto(`http://${address}/?${new URLSearchParams({ folder: project, payload })}`);
+  await see(".statusbar-item", "Restricted Mode");
   await see(".squiggly-error");
   await see(".squiggly-warning");
   await see(".view-line", /tokens.*growing/);
@@ -84,12 +85,33 @@ try {
   await repeat(clickLens("Use this spec"), ".notification-toast", "Compactions now use 'feature'");
   assert.equal(readFileSync(`${project}/.pi/compaction/active`, "utf8"), "feature\n");
   assert.match(readFileSync(spec, "utf8"), /\n {4}- source: \S+files.json\n {6}as: "File awareness:"\n/);
+  await see(".codelens-decoration a", "In force");
+  writeFileSync(`${project}/.pi/compaction/active`, "review\n");
+  await see(".codelens-decoration a", "Compactions use review.yaml");
   await repeat(clickLens("Preview on the latest conversation"), ".view-line", /No.model.was.asked/);
+
+  await quickOpen("review.yaml", "review.yaml");
+  await see(".codelens-decoration a", "In force");
+  await quickOpen(":3:5", "line 3");
+  await repeat(() => keyboard.press("F12"), ".tab.active", "feature.yaml");
 
   await quickOpen("other.yaml", "other.yaml");
   await see(".view-line", /a:.b:.c/);
   await see(".markers-panel", "No problems");
-  console.log("VS Code: diagnostics, hints, completion, quick fixes and both lenses work.");
+  assert(!existsSync(`${project}/program-ran`));
+
+  // One that cannot start, and one that starts and is not compactd.
+  for (const program of [`${project}/no-such-program`, "false"]) {
+    await quickOpen(">Clear All Notifications", "Clear All Notifications");
+    writeFileSync(machineSettings, JSON.stringify({ "compactd.path": program }));
+    await see(".notification-toast", `Cannot run '${program}'`);
+    await page.locator("#status\\.notifications").click();
+    await see(".notifications-center .notification-list-item", "Cannot run");
+    assert.equal(await page.locator(".notifications-center .notification-list-item").count(), 1);
+  }
+  await shown(".notifications-center .monaco-button", "Open the setting").click();
+  await see(".settings-editor .setting-item-description", "The compactd program");
+  console.log("VS Code in Restricted Mode: diagnostics, hints, completion, fixes, lenses and definitions work.");
 } catch (error) {
   const path = join(tmpdir(), "compactd-vscode-failure.png");
   await page.screenshot({ path });
