@@ -102,6 +102,8 @@ class _Fixer:
     def mend_type(self) -> _Fixes:
         if not self._at and self._document.value is None:
             yield from self._start_from_built_in()
+        elif self._at[2:] == ("match",) and isinstance(pattern := self._document.get(*self._at), str):
+            yield Fix("Make it the 'pattern'", (Edit(self._span, f"{{pattern: {quoted(pattern)}}}"),))
         elif self._at in self._document.keys and field_at(self._at) and self._at[-1] in TEXT_KEYS:
             key, typed = self._document.keys[self._at], self._span.of(self._document.text)
             is_inline = self._lines.at(self._span.start) == self._lines.at(key.start)

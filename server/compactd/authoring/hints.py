@@ -20,6 +20,7 @@ class Size(NamedTuple):
     tokens: int
     file_bytes: int | None
     was_trimmed: bool
+    session: Json
 
 
 # Oldest first.
@@ -38,7 +39,8 @@ def histories(compactions: Sequence[Json]) -> dict[str, History]:
     for line in compactions:
         for artifact in map(as_mapping, as_mapping(line.get("artifacts")).values()):
             if isinstance(path := artifact.get("path"), str) and type(artifact.get("tokens")) is int:
-                size = Size(artifact["tokens"], artifact.get("sizeBytes"), artifact.get("trimmed") is True)
+                was_trimmed = artifact.get("trimmed") is True
+                size = Size(artifact["tokens"], artifact.get("sizeBytes"), was_trimmed, line.get("sessionId"))
                 found.setdefault(normalise(path), []).append(size)
     return found
 
@@ -47,7 +49,9 @@ def size_hints(parsed: ParsedSpec, past: Mapping[str, History]) -> list[Hint]:
     document, hints = parsed.effective, []
     for at, path in persist_paths(document).items():
         if at[:-1] in document.keys and path in past:
-            history = _up_to_date(past[path], path, parsed.origin.workspace)[-_SIZES_SHOWN:]
+            history = _up_to_date(past[path], path, parsed.origin.workspace)
+            # Sizes in unrelated conversations make no trend.
+            history = [size for size in history if size.session == history[-1].session][-_SIZES_SHOWN:]
             end = document.keys[at[:-1]].end
             sizes = " → ".join(f"{size.tokens:,}" for size in history)
             after_colon = end + document.text.startswith(":", end)

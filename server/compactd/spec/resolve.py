@@ -37,7 +37,7 @@ __all__ = [
 
 # These are advice for the author. The compactor reports them only when they come true.
 _EDITOR_ONLY = {"critical-over-budget", "unused-extract", "prose-format", "persist-taken"}
-# The `_fingerprint` of each spec that 0.1.0 copied into projects. The bundled ones have moved on.
+# The `_fingerprint` of each spec that 0.1.0 copied into projects. Such copies still count as bundled.
 _FIRST_COPIES = {
     "debugging": "0f209198d93c2e64",
     "default": "671b1900ef5c687e",

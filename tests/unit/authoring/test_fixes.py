@@ -68,6 +68,11 @@ CASES = [
         "Move 'role' under 'match'",
         f"{CHILD}  ids:\n    match:\n      pattern: a\n      role: user\n",
     ),
+    (
+        f"{CHILD}  ids:\n    match: A-\\d+\n",
+        "Make it the 'pattern'",
+        f"{CHILD}  ids:\n    match: {{pattern: 'A-\\d+'}}\n",
+    ),
     (matching("*.py"), "Write it as a regular expression", matching(r"'\S*\.py\b'")),
     (matching(r'"\bword\b"'), "Keep the backslashes", matching(r"'\bword\b'")),
     (changed("llm", "mechanical"), "Have a model write it", SPEC),

@@ -105,6 +105,13 @@ def test_a_hint_gives_the_last_size_and_the_trend(sizes, label):
     assert SPEC[: hint.offset].endswith("  plan:")
 
 
+def test_a_hints_trend_is_that_of_the_latest_conversation():
+    sizes = zip("abca", (1, 2, 3, 9), strict=True)
+    lines = [{"sessionId": name, "artifacts": {"any": {"path": PLAN, "tokens": n}}} for name, n in sizes]
+
+    assert size_hints(parse_spec(SPEC), histories(lines))[0].label == "9 tokens ↑8"
+
+
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
