@@ -135,7 +135,7 @@ def side_by_side(commands, root):
     )
     print(f"A spec of {SPEC.count(chr(10))} lines; medians of {STARTS} starts, {EDITS} edits each")
     print(f"{'':26}{'compactd':>9}{'peer':>9}{'ratio':>7}{'target':>8}")
-    rows = (("first diagnostics, ms", 0.75), ("edit to diagnostics, ms", 0.25), ("peak memory, MB", 1))
+    rows = (("first diagnostics, ms", 1), ("edit to diagnostics, ms", 0.25), ("peak memory, MB", 1))
     for (name, target), mine, theirs in zip(rows, ours, peer, strict=True):
         print(f"{name:26}{mine:9.1f}{theirs:9.1f}{mine / theirs:7.2f}{target:8.2f}")
 

@@ -128,10 +128,8 @@ def _parse_project_file(origin: Origin) -> ParsedSpec:
 
 
 def _follows_from_no_parent(problem: Problem) -> bool:
-    return problem.code in _ECHOES_OF_NO_PARENT or (problem.code, problem.location) == (
-        "wrong-value",
-        ("extracts",),
-    )
+    has_no_extracts = problem.code == "wrong-value" and problem.location == ("extracts",)
+    return has_no_extracts or problem.code in _ECHOES_OF_NO_PARENT
 
 
 def _reported(document: Document, found: list[Problem]) -> list[Problem]:
