@@ -101,3 +101,15 @@ def test_the_fingerprint_follows_the_patterns_and_hides_them():
     assert fingerprint() == rules_in_force() != fingerprint("alpha") != fingerprint("alpha", "bravo")
     assert fingerprint("alpha", "bravo") == fingerprint("bravo", "alpha")
     assert "alpha" not in fingerprint("alpha")
+
+
+def test_a_new_pattern_holds_for_what_was_archived_and_searched_before(service):
+    service.compact([pi.user("Use badge-314159 at the door")])
+    assert "badge-314159" in repr(service.call("recall", sessionId="s", query="door"))
+    settings = {"redact": [BADGE]}
+
+    found = service.call("recall", sessionId="s", query="door", settings=settings)
+    later = service.compact(pi.turn("b"), settings=settings)
+
+    assert f"Use {REDACTED} at" in repr(found) and f"Use {REDACTED} at" in later["summary"]
+    assert "badge-314159" not in repr([found, later])

@@ -10,18 +10,12 @@ from compactd.errors import InputError
 from compactd.summarize.providers import named_model
 from support import pi
 from support.direct import codes
-from support.models import Endpoint, Scripted, hosted
+from support.models import Scripted, hosted
 from support.providers import KEY, anthropic, error, gemini, openai
 from support.specs import files_under, llm, write, write_spec
 
 OK = {"openai": openai(), "anthropic": anthropic(), "gemini": gemini()}
 RETRY_INFO = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "0.01s"}]
-
-
-@pytest.fixture
-def endpoint():
-    with Endpoint() as server:
-        yield server
 
 
 @pytest.fixture

@@ -19,12 +19,6 @@ FAR_AWAY = "http://model.invalid/v1"
 
 
 @pytest.fixture
-def endpoint():
-    with Endpoint() as server:
-        yield server
-
-
-@pytest.fixture
 def ask(start_service, workspace, endpoint, monkeypatch):
     """Compact as `--model NAME --base-url URL` does. In the variables, `{}` is the endpoint."""
     write_spec(workspace, {"decisions": llm("string[]")})
