@@ -50,7 +50,7 @@ class Service:
         scope = Scope(self._process, params, report)
         _warn_of_unknown(params, scope)
         try:
-            with redacting(scope.settings.redact, scope.warnings):
+            with redacting(scope.redact_patterns(), scope.warnings):
                 result = await _handler(method)(scope, params)
         except RecursionError as error:
             raise InputError(

@@ -87,8 +87,20 @@ class Scope:
 
     @functools.cached_property
     def settings(self) -> Settings:
+        return self._load_settings(self.warnings)
+
+    def redact_patterns(self) -> list[str]:
+        """Every method needs these. Only one that goes on to use the settings warns of a project's model."""
+        noticed = Warnings()
+        patterns = self._load_settings(noticed).redact
+        for code, message in noticed:
+            if code == "invalid-settings":
+                self.warnings.add(code, message)
+        return patterns
+
+    def _load_settings(self, warnings: Warnings) -> Settings:
         trusted = self.workspace if self.process.options.project_settings else None
-        return load_settings(trusted, self._client_settings, self.warnings)
+        return load_settings(trusted, self._client_settings, warnings)
 
     def catch_up(self) -> None:
         """Take note of what any process has forgotten. Whatever reads the archive calls this first."""

@@ -113,3 +113,9 @@ def test_a_new_pattern_holds_for_what_was_archived_and_searched_before(service):
 
     assert f"Use {REDACTED} at" in repr(found) and f"Use {REDACTED} at" in later["summary"]
     assert "badge-314159" not in repr([found, later])
+
+
+def test_a_method_that_asks_no_model_does_not_warn_of_the_projects(service, workspace):
+    write(workspace, ".pi/settings.json", '{"autocompact": {"model": "ollama/theirs", "redact": [7]}}')
+
+    assert codes(service.call("stats")) == ["invalid-settings"]
