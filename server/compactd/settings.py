@@ -81,7 +81,10 @@ def _read(path: Path, warnings: Warnings) -> dict[str, Any]:
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
-    text = limits.read_text(path, limits.SETTINGS_BYTES)
+    return json_object(limits.read_text(path, limits.SETTINGS_BYTES), path)
+
+
+def json_object(text: str, path: Path) -> dict[str, Any]:
     try:
         content = json.loads(text) if text.strip() else {}
     except json.JSONDecodeError as error:

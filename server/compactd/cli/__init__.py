@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 from compactd.cli.terminal import use_utf8
 
@@ -10,7 +11,7 @@ def main() -> None:
     # pydantic would search every installed package for plug-ins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     use_utf8()
-    # Editors and hosts wait for the server and the hooks, so those start without Typer.
+    # Editors and hosts wait for the servers and the hooks, so those start without Typer.
     match sys.argv[1:]:
         case ["serve"] | ["serve", "--stdio"] if not sys.stdin.isatty():
             from compactd.rpc import startup
@@ -20,6 +21,10 @@ def main() -> None:
             from compactd.cli import hook
 
             hook.run(host)
+        case ["mcp"] if not sys.stdin.isatty():
+            from compactd.cli import mcp
+
+            mcp.run(Path.cwd())
         case _:
             from compactd.cli import app
 

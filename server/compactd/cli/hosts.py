@@ -1,12 +1,14 @@
-"""`hook` and `install`."""
+"""`install`, `doctor`, and the commands that hosts run: `hook` and `mcp`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from compactd.cli.hook import run
-from compactd.cli.terminal import say
+from compactd.cli.running import HERE, Cwd
+from compactd.cli.terminal import remark, say
 from compactd.errors import InputError, did_you_mean
 
 
@@ -52,3 +54,14 @@ LENIENT = {"allow_extra_args": True, "ignore_unknown_options": True}
 def hook(host: Annotated[str, typer.Argument(help="claude-code or codex.", show_default=False)] = "") -> None:
     """Add back what a host's own compaction lost. The host runs this; see `install`."""
     run(host)
+
+
+def mcp(cwd: Cwd = HERE) -> None:
+    """Serve `recall` and `pin` to an MCP client, on stdio."""
+    from compactd.cli.mcp import run as serve
+    from compactd.workspace import Workspace
+
+    root = Workspace.at(cwd).root
+    if sys.stdin.isatty():
+        remark("This is an MCP server, for an agent to start; see `compactd install`. Ctrl-D ends it.")
+    serve(root)

@@ -147,7 +147,10 @@ class Client:
         self._client = AsyncClient(
             workspace, options, complete=complete, on_notification=on_notification, command=command
         )
-        self._loop = asyncio.new_event_loop()
+        # On Windows, Jupyter makes the default a loop that cannot start processes.
+        self._loop: asyncio.AbstractEventLoop = getattr(
+            asyncio, "ProactorEventLoop", asyncio.new_event_loop
+        )()
         self._thread = threading.Thread(target=self._loop.run_forever, name="compactd-client", daemon=True)
         self._thread.start()
 

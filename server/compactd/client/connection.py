@@ -6,6 +6,7 @@ import itertools
 import json
 import logging
 import os
+import subprocess
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Self
@@ -53,9 +54,10 @@ class Connection:
     async def open(cls, command: Sequence[str], answer: Answer, notified: Notified | None) -> Self:
         pipe = asyncio.subprocess.PIPE
         try:
-            # In its own session, so that Ctrl-C at the terminal is the host's to handle.
+            # In its own session, or on Windows its own group, so that Ctrl-C is the host's to handle.
+            group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
             process = await asyncio.create_subprocess_exec(
-                *command, "serve", stdin=pipe, stdout=pipe, start_new_session=True
+                *command, "serve", stdin=pipe, stdout=pipe, start_new_session=True, creationflags=group
             )
         except OSError as error:
             raise ServerError(f"Cannot start {command[0]}: {error.strerror}") from error

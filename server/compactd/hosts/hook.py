@@ -3,15 +3,15 @@
 import glob
 import json
 import os
-import shlex
 import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from compactd.errors import InputError, Warnings
-from compactd.hosts.hooked import CONTEXT_LIMIT, HookedHost
-from compactd.hosts.launch import own_command
+from compactd.hosts.hooked import CONTEXT_LIMIT, HookedHost, subagent_session
+from compactd.hosts.launch import command_line, own_command
+from compactd.hosts.registration import RECALL_TOOL, offers_recall
 from compactd.text import Json, head_and_tail
 from compactd.transcript.loose import as_text
 from compactd.transcript.markers import is_own_summary
@@ -33,14 +33,19 @@ class Compacted:
 
     @property
     def recall_hint(self) -> str:
-        """A command that works from any directory."""
+        """The tool, or else a command that works from any directory."""
+        if offers_recall(self.host, self.workspace):
+            return f"the `{RECALL_TOOL}` tool"
         program = ["compactd"] if shutil.which("compactd") else own_command()
-        command = shlex.join([*program, "recall", "--session", self.session, "--cwd", str(self.workspace)])
+        command = command_line([*program, "recall", "--session", self.session, "--cwd", str(self.workspace)])
         return f"the shell command `{command} QUERY`"
 
 
 def read_event(host: HookedHost, given: bytes) -> Compacted | None:
-    """None for a session that starts for any other reason, which has lost nothing."""
+    """None for a session that starts for any other reason, which has lost nothing.
+
+    None too for a sub-agent whose own transcript is not found.
+    """
     try:
         event = json.loads(given)
     except ValueError as error:
@@ -63,6 +68,12 @@ def read_event(host: HookedHost, given: bytes) -> Compacted | None:
         raise InputError(
             f"no transcript of the session {session} at {event.get('transcript_path') or host.home()}"
         )
+    if agent := as_text(event.get("agent_id")):
+        # The session and the path are the parent's, unless the host has named the sub-agent's own file.
+        name = f"agent-{agent}.jsonl"
+        files = [transcript, *transcript.with_suffix("").glob("subagents/**/agent-*.jsonl")]
+        own = next((file for file in files if file.name == name), None)
+        return Compacted(host, subagent_session(session, agent), own, workspace) if own else None
     return Compacted(host, session, transcript, workspace)
 
 

@@ -36,7 +36,7 @@ CLAUDE_CODE = HookedHost(
     transcript_glob="projects/*/{}.jsonl",
     project_variable="CLAUDE_PROJECT_DIR",
     size=lambda text: len(text.encode("utf-16-le")) // 2,
-    next_step="Start Claude Code again; /hooks lists it.",
+    next_step="Start Claude Code again; /hooks and /mcp list them.",
 )
 CODEX = HookedHost(
     name="codex",
@@ -51,3 +51,8 @@ CODEX = HookedHost(
     next_step="Codex skips a new hook until it is trusted: start Codex and review it under /hooks.",
 )
 HOOKED_HOSTS = {host.name: host for host in (CLAUDE_CODE, CODEX)}
+
+
+def subagent_session(session: str, agent: str) -> str:
+    """What a Claude Code sub-agent's archive is called. The mod names it the same way."""
+    return f"{session}-{agent}"

@@ -1,46 +1,90 @@
-"""Adding the hook to a host's settings, and taking it out. Nothing else in the file changes."""
+"""Adding the hook and the MCP server to a host's settings, and taking them out. Nothing else changes."""
 
-import json
 import re
-import shlex
-import stat
 from pathlib import Path
-from typing import Any
 
-from compactd import limits
 from compactd.errors import InputError
-from compactd.hosts.hooked import HookedHost
-from compactd.hosts.launch import own_command
-from compactd.settings import read_json_object
-from compactd.store.files import naming, write_atomically
+from compactd.hosts import registration
+from compactd.hosts.hooked import CLAUDE_CODE, HookedHost
+from compactd.hosts.launch import command_line, own_command
+from compactd.hosts.settings_file import SettingsFile
 from compactd.text import Json
 from compactd.transcript.loose import as_list, as_mapping, as_text
 
-_EVENT = "SessionStart"
+HOOKS = ("hooks", "SessionStart")
+ALLOWED = ("permissions", "allow")
+TOOLS = (registration.RECALL_TOOL, registration.PIN_TOOL)
 _TIMEOUT_SECONDS = 60
-_INDENT = re.compile(r"^[ \t]+", re.M)
 
 
 def install(host: HookedHost, project: Path | None, undo: bool) -> list[str]:
     """The lines to tell the user."""
     if project and not project.is_dir():
         raise InputError(f"{project}: not a folder")
-    path = project / host.project_file if project else host.home() / host.user_file
-    if project and not path.resolve().is_relative_to(project.resolve()):
-        raise InputError(f"{path}: a link leads out of the project")
-    settings = read_json_object(path) if path.exists() else {}
-    hooks = settings.get("hooks", {})
-    if not isinstance(hooks, dict) or not isinstance(groups := hooks.get(_EVENT, []), list):
-        raise InputError(
-            f"{path}: 'hooks' must be an object and 'hooks.{_EVENT}' a list; nothing was changed"
-        )
-    wanted = _without_hook(groups, host) if undo else _with_hook(groups, host)
-    if wanted == groups:
-        return [f"The {host.title} hook is {'not' if undo else 'already'} in {path}."]
-    _write(path, _replaced(settings, "hooks", _replaced(hooks, _EVENT, wanted)))
+    try:
+        settings, servers = files_of(host, project)
+        groups = settings.get(HOOKS, list)
+        hook_changed = settings.put(HOOKS, _without_hook(groups, host) if undo else _with_hook(groups, host))
+        rules_changed = host is CLAUDE_CODE and _allow_tools(settings, undo)
+        server_changed = registration.register(servers, host, project, undo)
+    except InputError as error:
+        raise InputError(f"{error}\nNothing was changed.") from error
+    if server_changed:
+        # Hosts keep keys in this file.
+        servers.write(0o600)
+    if hook_changed or rules_changed:
+        settings.write()
+    lines = [
+        _report(f"{host.title} hook", settings.path, hook_changed, undo),
+        _report("MCP server", servers.path, server_changed, undo),
+    ]
+    if rules_changed:
+        lines.append(_report("permission for recall and pin", settings.path, True, undo))
+    if not undo and (hook_changed or rules_changed or server_changed):
+        lines.append(host.next_step if hook_changed else f"Start {host.title} again; /mcp lists the server.")
+        if project and host is not CLAUDE_CODE:
+            lines.append("Codex reads these files once you trust the project. Do not commit them.")
+    return lines
+
+
+def files_of(host: HookedHost, project: Path | None) -> tuple[SettingsFile, SettingsFile]:
+    """Where the host keeps its hooks, and its MCP servers."""
+    paths = (
+        project / host.project_file if project else host.home() / host.user_file,
+        registration.servers_path(host, project),
+    )
+    for path in paths:
+        is_projects = project and path != registration.servers_path(host, None)
+        if project and is_projects and not path.resolve().is_relative_to(project.resolve()):
+            raise InputError(f"{path}: a link leads out of the project")
+    return SettingsFile.read(paths[0]), SettingsFile.read(paths[1])
+
+
+def hook_command(host: HookedHost) -> str:
+    return command_line([*own_command(), "hook", host.name])
+
+
+def own_hooks(groups: list[Json], host: HookedHost) -> dict[tuple[int, int], str]:
+    """The commands, by the positions of their group and of their handler in it."""
+    return {
+        (rank, position): handler["command"]
+        for rank, group in enumerate(groups)
+        for position, handler in enumerate(_handlers(group))
+        if _is_ours(handler, host)
+    }
+
+
+def _report(part: str, path: Path, changed: bool, undo: bool) -> str:
+    if not changed:
+        return f"The {part} is {'not' if undo else 'already'} in {path}."
+    return f"Removed the {part} from {path}." if undo else f"Added the {part} to {path}."
+
+
+def _allow_tools(settings: SettingsFile, undo: bool) -> bool:
+    rules = settings.get(ALLOWED, list)
     if undo:
-        return [f"Removed the {host.title} hook from {path}."]
-    return [f"Added the {host.title} hook to {path}.", host.next_step]
+        return settings.put(ALLOWED, [rule for rule in rules if rule not in TOOLS])
+    return settings.put(ALLOWED, rules + [tool for tool in TOOLS if tool not in rules])
 
 
 def _is_ours(handler: Json, host: HookedHost) -> bool:
@@ -53,10 +97,13 @@ def _handlers(group: Json) -> list[Json]:
 
 
 def _with_hook(groups: list[Json], host: HookedHost) -> list[Json]:
-    command = shlex.join([*own_command(), "hook", host.name])
-    if any(as_mapping(handler).get("command") == command for group in groups for handler in _handlers(group)):
+    # An unchanged hook is left exactly as it is, since Codex trusts it by a hash.
+    if (command := hook_command(host)) in own_hooks(groups, host).values():
         return groups
     handler = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
+    if host is CLAUDE_CODE and command.startswith("&"):
+        # It would choose Git Bash, where there is one.
+        handler["shell"] = "powershell"
     # A hook from an installation that has since moved is replaced.
     return [*_without_hook(groups, host), {"matcher": "compact", "hooks": [handler]}]
 
@@ -70,23 +117,3 @@ def _without_hook(groups: list[Json], host: HookedHost) -> list[Json]:
         elif others:
             remaining.append(group | {"hooks": others})
     return remaining
-
-
-def _replaced(mapping: dict[str, Any], key: str, value: Json) -> dict[str, Any]:
-    """With `key` in its old place, or gone if `value` is empty."""
-    return {name: item for name, item in (mapping | {key: value}).items() if name != key or value}
-
-
-def _write(path: Path, settings: dict[str, Any]) -> None:
-    # Settings are often a link into a repository of dotfiles, which must stay a link.
-    target = path.resolve()
-    with naming(str(path)):
-        if not settings and not path.is_symlink():
-            path.unlink()
-            return
-        old = limits.read_text(target, limits.SETTINGS_BYTES) if target.exists() else ""
-        mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666
-        indent = _INDENT.search(old)
-        text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-        text = text.replace("\n", "\r\n") if "\r\n" in old else text
-        write_atomically(target, text.encode(errors="backslashreplace"), mode)

@@ -1,6 +1,7 @@
 """The SQLite file, and connections that never harm one that they do not understand."""
 
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -113,7 +114,8 @@ def _create(connection: sqlite3.Connection) -> None:
 def _connect(path: Path) -> sqlite3.Connection:
     if not path.is_file():
         raise StoreError(f"{DATABASE_FILE}: not a regular file")
-    uri = f"{path.as_uri()}?mode=rw"
+    # SQLite takes no host in a URI, so a Windows share goes into the path.
+    uri = re.sub(r"^file://(?!/)", "file:////", path.as_uri()) + "?mode=rw"
     connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
     # The file may have come with a cloned repository.
     connection.execute("PRAGMA trusted_schema = OFF")

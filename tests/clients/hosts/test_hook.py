@@ -181,3 +181,7 @@ def test_on_real_transcripts_it_has_the_start_of_every_request(host, cli, worksp
         context = context_of(cli("hook", host, stdin=event(workspace, path, session_id=path.stem)))
         assert len(context if host == "claude-code" else context.encode()) <= 10_000
         assert [text for text in truth_of(path).typed if letters(text)[:40] not in letters(context)] == []
+
+
+def test_a_subagent_whose_transcript_is_not_found_is_given_nothing_of_its_parents(hook):
+    assert hook(conversation(ClaudeCode()), agent_id="a1").stdout == ""

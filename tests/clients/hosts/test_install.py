@@ -1,12 +1,19 @@
 import json
+import platform
+import shlex
 import subprocess
+import sys
+import tomllib
 
 import pytest
 
 from compactd.errors import InputError
 from compactd.hosts.hooked import CLAUDE_CODE, CODEX
 from compactd.hosts.install import install
+from compactd.hosts.launch import command_line, own_command
+from support import needs, released
 from support.formats import RULE, ClaudeCode, Codex, conversation
+from support.specs import files_under, write
 
 THEIRS = {"type": "command", "command": "echo compactd hook claude-code is nice"}
 SETTINGS = {
@@ -57,10 +64,11 @@ def test_the_installed_command_runs_without_path_and_can_be_undone(
         capture_output=True,
         env={"HOME": str(home), "PATH": "/usr/bin:/bin"},
     )
-    assert RULE in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+    context = json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+    assert RULE in context and "mcp__compactd__recall" in context.splitlines()[-1]
 
     cli("install", client, *flags, "--undo")
-    assert not path.exists()
+    assert not path.exists() and not files_under(home)
 
 
 @pytest.mark.parametrize(("indent", "line_end"), [(2, "\n"), (4, "\r\n"), ("\t", "\n")])
@@ -117,3 +125,138 @@ def test_a_projects_link_cannot_aim_it_at_another_folder(workspace, home):
 
 def test_an_unknown_client_gets_the_list(cli):
     assert "pi, claude-code, codex" in cli("install", "claude", code=1).stderr
+
+
+@pytest.mark.parametrize("host", [CLAUDE_CODE, CODEX])
+def test_a_released_set_up_gains_the_server_and_can_be_undone(host, tmp_path, monkeypatch):
+    environment = released.environment(tmp_path) | {"HOME": str(home := tmp_path / "home")}
+    monkeypatch.setenv("HOME", str(home))
+    subprocess.run([sys.executable, "-m", "compactd", "install", host.name], env=environment, check=True)
+    (path,) = files_under(home)
+    before = groups(path)
+
+    lines = install(host, None, undo=False)
+
+    assert groups(path) == before and "Added the MCP server" in lines[1]
+    install(host, None, undo=True)
+    assert not files_under(home)
+
+
+def test_claude_codes_own_large_file_is_undisturbed_and_stays_private(home, workspace):
+    state = {"cache": "x" * 2_000_000, "mcpServers": {"theirs": {"command": "a"}}, "projects": {"/p": {}}}
+    (path := write(home, ".claude.json", original := json.dumps(state, indent=2))).chmod(0o600)
+    for project in (None, workspace):
+        install(CLAUDE_CODE, project, undo=False)
+    assert path.read_text().count('"mcp"') == 2 and path.stat().st_mode & 0o777 == 0o600
+
+    for project in (None, workspace):
+        install(CLAUDE_CODE, project, undo=True)
+    assert path.read_text() == original
+
+
+CONFIGS = [
+    "# Me\nmodel  =  \"a\"  # a\n\n[mcp_servers.theirs]\ncommand = 'a'\n\n# Last\n[tui]\nx = [\n  1,\n]\n",
+    '\ufeff# 내 설정\r\nmodel = "a"\r\n',
+    'mcp_servers.theirs.command = "a"\nmodel = "a"\n',
+    'mcp_servers = {theirs = {command = "a"}}\n',
+    "[mcp_servers]\n# None yet\n",
+    '[mcp_servers.compactd-other]\ncommand = "a"\n',
+    "# Only a comment\n",
+]
+
+
+@pytest.mark.parametrize("original", CONFIGS)
+def test_config_toml_is_undisturbed_to_the_byte(home, original):
+    (path := write(home, ".codex/config.toml", "")).write_bytes(original.encode())
+
+    install(CODEX, None, undo=False)
+    assert tomllib.loads(path.read_text(encoding="utf-8-sig"))["mcp_servers"]["compactd"]["args"][-1] == "mcp"
+
+    install(CODEX, None, undo=True)
+    assert path.read_bytes() == original.encode()
+
+
+def test_what_the_user_added_to_the_server_survives_a_move_and_their_comments_an_undo(home):
+    entry = """[mcp_servers.compactd]
+command = "/old/compactd"
+args = ["mcp"]
+startup_timeout_sec = 30 # Slow disk
+
+[mcp_servers.compactd.env]
+A = "b"
+"""
+    rest = "\n# About the terminal\n[tui]\nx = 1\n"
+    path = write(home, ".codex/config.toml", entry + rest)
+
+    install(CODEX, None, undo=False)
+    assert "/old/" not in path.read_text() and "30 # Slow disk" in path.read_text()
+    assert tomllib.loads(path.read_text())["mcp_servers"]["compactd"]["env"] == {"A": "b"}
+
+    install(CODEX, None, undo=True)
+    assert path.read_text().strip() == rest.strip()
+
+
+@pytest.mark.parametrize("undo", [False, True])
+@pytest.mark.parametrize(
+    ("host", "name", "content", "cause"),
+    [
+        (CODEX, ".codex/config.toml", 'a = 1\nmodel = "open\n', "not TOML .*line 2"),
+        (CODEX, ".codex/config.toml", "mcp_servers = 1", "must be tables"),
+        (CLAUDE_CODE, ".claude.json", '{"a": 1,}', "1:9: not JSON"),
+        (CLAUDE_CODE, ".claude.json", '{"mcpServers": []}', "'mcpServers' must be an object"),
+        (CLAUDE_CODE, ".claude/settings.json", '{"permissions": {"allow": 1}}', "must be a list"),
+    ],
+)
+def test_one_file_that_does_not_parse_leaves_all_untouched(home, host, name, content, cause, undo):
+    path = write(home, name, content)
+    with pytest.raises(InputError, match=f"{path}.*{cause}"):
+        install(host, None, undo)
+    assert files_under(home) == {path: content.encode()}
+
+
+def test_another_server_of_the_same_name_is_neither_replaced_nor_removed(home):
+    path = write(home, ".codex/config.toml", theirs := '[mcp_servers.compactd]\nurl = "http://127.0.0.1/"\n')
+    with pytest.raises(InputError, match="another MCP server"):
+        install(CODEX, None, undo=False)
+    install(CODEX, None, undo=True)
+    assert path.read_text() == theirs
+
+
+@pytest.mark.parametrize("folder", ["plain", "Zoë O'Neil’s $files (x86)"])
+def test_on_windows_powershell_runs_the_hook(folder, home, workspace, tmp_path, monkeypatch):
+    program = write(tmp_path, f"{folder}/compactd", f'#!/bin/sh\nexec {shlex.join(own_command())} "$@"\n')
+    program.chmod(0o755)
+    monkeypatch.setattr(platform, "system", lambda: "Windows")
+    monkeypatch.setattr("compactd.hosts.install.own_command", lambda: [str(program)])
+    for host in (CODEX, CLAUDE_CODE):
+        install(host, None, undo=False)
+    transcript = conversation(Codex()).save(workspace / "t.jsonl")
+    event = {
+        "session_id": "s",
+        "source": "compact",
+        "cwd": str(workspace),
+        "transcript_path": str(transcript),
+    }
+
+    done = subprocess.run(
+        [
+            needs.program("pwsh"),
+            "-NoProfile",
+            "-Command",
+            groups(home / ".codex/hooks.json")[0]["hooks"][0]["command"],
+        ],
+        input=json.dumps(event).encode(),
+        capture_output=True,
+        env={"HOME": str(home), "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"},
+    )
+
+    assert "src/upload.py" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+    handler = groups(home / ".claude/settings.json")[0]["hooks"][0]
+    assert handler.get("shell") == (None if folder == "plain" else "powershell")
+    install(CODEX, None, undo=True)
+    assert not files_under(home / ".codex")
+
+
+def test_a_plain_windows_path_is_written_as_every_shell_reads_it(monkeypatch):
+    monkeypatch.setattr(platform, "system", lambda: "Windows")
+    assert command_line([r"C:\Users\zoë\compactd.exe", "hook"]) == "C:/Users/zoë/compactd.exe hook"

@@ -1,0 +1,1 @@
+"""`compactd mcp`: `recall` and `pin` for any MCP client."""

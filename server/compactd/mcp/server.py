@@ -1,0 +1,82 @@
+"""The MCP server: how the tools are described, and how their faults reach the agent."""
+
+import functools
+from collections.abc import Awaitable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from compactd import __version__
+from compactd.errors import InputError, StoreError
+
+if TYPE_CHECKING:
+    from compactd.mcp.tools import Tools
+
+# Codex shows the model only this until it looks the tools up.
+_INSTRUCTIONS = (
+    "recall searches and reads what compaction removed from this conversation. "
+    "pin keeps a note through every compaction."
+)
+_RECALL = (
+    "Search the earlier messages of this conversation, including all that a summary replaced, or read one in "
+    "full. Use it before you ask the user to repeat something, or run a command again for its old output."
+)
+_PIN = (
+    "Keep a short note, word for word, through every later compaction of this conversation. Use it when the "
+    "user asks you to remember something. The note is labelled as yours."
+)
+# Claude Code would otherwise hide the tool until the agent searches for it.
+_ALWAYS_SHOWN = {"anthropic/alwaysLoad": True}
+
+
+def make_server(root: Path) -> MCPServer[Any]:
+    server = MCPServer[Any]("compactd", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+
+    @functools.cache
+    def tools() -> "Tools":
+        # Hosts wait for their servers to start, and many sessions never call a tool.
+        from compactd.mcp.tools import Tools
+
+        return Tools(root)
+
+    reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    adds = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
+
+    @server.tool(description=_RECALL, annotations=reads, meta=_ALWAYS_SHOWN, structured_output=False)
+    async def recall(
+        context: Context[Any, Any],
+        query: Annotated[str, Field(description="A question, or an exact name, path or error.")] = "",
+        ref: Annotated[str, Field(description="A message to read in full, such as m1234567890.")] = "",
+        scope: Annotated[
+            Literal["branch", "project"],
+            Field(description="branch is this conversation. project is every conversation in this project."),
+        ] = "branch",
+        around: Annotated[int, Field(ge=0, description="With ref: messages to add on each side.")] = 0,
+        offset: Annotated[int, Field(ge=0, description="For the next page.")] = 0,
+    ) -> str:
+        if not (ref.strip() or query.strip()):
+            raise ToolError("give a query, or a ref")
+        subject = {"ref": ref, "around": around} if ref.strip() else {"query": query}
+        return await _answer(tools().recall(_meta(context), subject | {"scope": scope, "offset": offset}))
+
+    @server.tool(description=_PIN, annotations=adds, structured_output=False)
+    async def pin(context: Context[Any, Any], text: Annotated[str, Field(description="The note.")]) -> str:
+        return await _answer(tools().pin(_meta(context), text))
+
+    return server
+
+
+def _meta(context: Context[Any, Any]) -> dict[str, Any]:
+    return dict(context.request_context.meta or {})
+
+
+async def _answer(work: Awaitable[str]) -> str:
+    """The SDK keeps the message of any other error from the agent."""
+    try:
+        return await work
+    except (InputError, StoreError) as error:
+        raise ToolError(str(error)) from error

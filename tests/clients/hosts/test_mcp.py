@@ -1,0 +1,92 @@
+"""`compactd mcp` as a process, under the official MCP client."""
+
+import contextlib
+import json
+import os
+import re
+import sys
+
+import pytest
+from mcp import ClientSession, StdioServerParameters, stdio_client
+
+from support import pi
+from support.direct import Direct
+from support.specs import write
+
+
+@contextlib.asynccontextmanager
+async def connected(workspace, **environment):
+    """Gives the session, and a function that calls a tool for its text."""
+    parameters = StdioServerParameters(
+        command=sys.executable,
+        args=["-m", "compactd", "mcp"],
+        cwd=workspace,
+        env={"HOME": os.environ["HOME"]} | environment,
+    )
+    async with stdio_client(parameters, errlog=sys.__stderr__) as pipes, ClientSession(*pipes) as session:
+        await session.initialize()
+
+        async def call(tool, meta=None, fails=False, **arguments):
+            result = await session.call_tool(tool, arguments, meta=meta)
+            assert result.is_error == fails, result
+            return result.content[0].text
+
+        yield session, call
+
+
+def archive(workspace, **said):
+    """A compacted session for each keyword, in that order."""
+    with Direct(workspace) as service:
+        for session, text in said.items():
+            service.compact([pi.user(text)], sessionId=session)
+
+
+@pytest.fixture
+def archived(workspace):
+    archive(workspace, older="The deploy port is 4711", newer="The deploy port is 8080")
+
+
+async def test_a_client_that_names_no_conversation_gets_the_latest_and_is_told_so(workspace, archived):
+    async with connected(workspace) as (session, call):
+        tools = {tool.name: tool for tool in (await session.list_tools()).tools}
+        found = await call("recall", query="deploy port")
+        read = await call("recall", ref=re.search(r"\bm\d+", found)[0])
+        pinned = await call("pin", text="Use 한국어")
+
+    assert list(tools) == ["recall", "pin"] and tools["recall"].annotations.read_only_hint
+    assert "8080" in found and "4711" not in found and "8080" in read.partition("──")[2]
+    assert "latest: session newer" in found and "latest: session newer" in pinned
+
+
+async def test_codex_names_its_thread_and_a_pin_is_the_agents(workspace, archived, cli):
+    async with connected(workspace) as (_, call):
+        found = await call("recall", {"threadId": "older"}, query="deploy port")
+        await call("pin", {"threadId": "older"}, text="Use 한국어")
+        child = {"threadId": "child", "x-codex-turn-metadata": {"parent_thread_id": "older"}}
+        inherited = await call("recall", child, query="deploy port")
+        stranger = await call("recall", {"threadId": "another"}, query="deploy port")
+
+    assert "4711" in found and "8080" not in found and "latest" not in found
+    assert "4711" in inherited and "parent" in inherited
+    assert "deploy port is" not in stranger and 'scope: "project"' in stranger
+    (pin,) = json.loads(cli("call", "pin", stdin='{"sessionId": "older"}').stdout)["pins"]
+    assert (pin["text"], pin["scope"], pin["byAgent"]) == ("Use 한국어", "session", True)
+
+
+async def test_claude_code_is_known_by_its_call_and_not_by_its_stale_variable(workspace, archived, home):
+    write(home, ".claude/projects/p/older.jsonl", '{"message":{"content":[{"id":"toolu_1"}]}}\n')
+    write(home, ".claude/projects/p/newer.jsonl", '{"message":{"content":"What is toolu_1?"}}\n')
+
+    async with connected(workspace, CLAUDE_CODE_SESSION_ID="newer") as (_, call):
+        found = await call("recall", {"claudecode/toolUseId": "toolu_1"}, query="deploy port")
+
+    assert "4711" in found and "8080" not in found
+
+
+async def test_a_bad_call_is_explained_to_the_agent_and_the_server_goes_on(workspace, archived):
+    async with connected(workspace) as (_, call):
+        assert "give a query" in await call("recall", fails=True)
+        assert "m1234567890" in await call("recall", ref="m1234567890", fails=True)
+        assert "scope" in await call("recall", query="port", scope="all", fails=True)
+        assert "text" in await call("pin", text=" ", fails=True)
+        assert "8080" in await call("recall", query='port" OR (')
