@@ -114,6 +114,7 @@ def host(request, tmp_path):
 def test_install_work_two_compactions_recall_resume_and_undo(host):
     """Each prompt resumes the conversation in a new process."""
     host.install()
+    assert "MCP server in" in host.compactd("doctor")
     host.say(RULE, host.shell(LONG_OUTPUT), host.shell("touch notes.txt"), "Done.")
     host.compact()
     host.say(LATER, host.use("pin", text="The mascot is a wombat"), "Done.")

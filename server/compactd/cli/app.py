@@ -27,6 +27,7 @@ for command in (
     specs.check,
     sharing.share,
     hosts.install,
+    hosts.doctor,
     hosts.mcp,
     raw.serve,
     raw.call,

@@ -1,6 +1,7 @@
 """Editing a host's settings. Every file is read and checked before any is written."""
 
 import json
+import os
 import re
 import stat
 import tomllib
@@ -29,7 +30,7 @@ class SettingsFile:
 
     @classmethod
     def read(cls, path: Path) -> "SettingsFile":
-        text = limits.read_text(path, _MOST_BYTES) if path.exists() else ""
+        text = limits.read_text(path, _MOST_BYTES) if os.path.exists(path) else ""
         is_crlf = 0 < text.count("\r\n") == text.count("\n")
         return cls(path, text.replace("\r\n", "\n") if is_crlf else text, "\r\n" if is_crlf else "\n")
 
@@ -69,7 +70,7 @@ class SettingsFile:
                 self.path.unlink(missing_ok=True)
                 return
             text = text or ("{}\n" if self.path.suffix == ".json" else "")
-            mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else new_mode
+            mode = stat.S_IMODE(target.stat().st_mode) if os.path.exists(target) else new_mode
             bom = _BOM if target.exists() and target.read_bytes().startswith(_BOM) else b""
             content = text.replace("\n", self.line_end).encode(errors="backslashreplace")
             write_atomically(target, bom + content, mode)

@@ -1,0 +1,125 @@
+"""`doctor`, and `install` with no argument."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from compactd.hosts import pi
+from compactd.hosts.doctor import examine
+from compactd.hosts.hooked import CLAUDE_CODE, CODEX
+from compactd.hosts.install import install
+from compactd.hosts.launch import own_command
+from compactd.workspace import Workspace
+from support import needs
+from support.git import commit_all
+from support.specs import STATE, files_under, write
+
+
+@pytest.fixture(autouse=True)
+def programs(tmp_path, monkeypatch):
+    """The only folder on PATH, so that no agent of this machine is found."""
+    (folder := tmp_path / "bin").mkdir()
+    (folder / "git").symlink_to(needs.program("git"))
+    monkeypatch.setenv("PATH", str(folder))
+    return folder
+
+
+def script(folder, name, body):
+    (path := write(folder, name, f"#!/bin/sh\n{body}\n")).chmod(0o755)
+    return path
+
+
+def problems(workspace):
+    findings = examine(Workspace.at(workspace))
+    return [f"{each.text} → {each.remedy}" for each in findings if each.status == "problem"]
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_hosts_are_found_by_program_or_folder_and_never_run(cli, programs, home):
+    assert "No agent was found" in cli("install").stdout
+    script(programs, "claude", f": > {home}/ran")
+    (home / ".codex").mkdir()
+
+    listed, examined = cli("install").stdout, cli("doctor").stdout
+
+    assert re.findall(r"compactd install (\S+)", listed) == ["claude-code", "claude-code", "codex"]
+    assert re.findall(r"compactd install ([\w-]+)", examined) == ["claude-code", "codex"]
+    assert "Not found: Pi, OpenCode" in listed and not files_under(home)
+
+
+def test_a_sound_set_up_has_no_problem_and_nothing_is_written(cli, workspace):
+    install(CLAUDE_CODE, None, undo=False)
+    pi.install(None, undo=False)
+
+    findings = json.loads(cli("doctor", "--json").stdout)["findings"]
+
+    sound = [each["text"].partition(" in ")[0] for each in findings if each["status"] == "ok"]
+    assert sound[:4] == ["extension", "hook", "MCP server", "permission"]
+    assert not list(workspace.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (None, "cannot start"),
+        ("echo No module named compactd >&2; exit 1", "ended with code 1: No module named compactd"),
+        ("echo compactd 0.0.1", "it starts compactd 0.0.1"),
+    ],
+)
+def test_a_program_that_does_not_run_is_named_and_the_remedy_works(cli, home, workspace, body, cause):
+    install(CLAUDE_CODE, None, undo=False)
+    old = script(home, "old/compactd", body) if body else home / "old/compactd"
+    edit(home / ".claude/settings.json", own_command()[0], str(old))
+
+    report = cli("doctor", code=1).stdout
+
+    assert cause in report
+    cli(*shlex.split(re.search(r"`compactd (.*)`", report)[1]))
+    assert problems(workspace) == []
+
+
+def test_a_set_up_without_the_server_is_told_to_install_again(home, workspace):
+    install(CLAUDE_CODE, workspace, undo=False)
+    (home / ".claude.json").unlink()
+
+    (problem,) = problems(workspace)
+
+    assert "MCP server" in problem and "compactd install claude-code --project" in problem
+
+
+def test_what_is_turned_off_is_named(home, workspace):
+    for host in (CLAUDE_CODE, CODEX):
+        install(host, None, undo=False)
+    edit(home / ".claude/settings.json", '"permissions"', '"disableAllHooks": true, "permissions"')
+    edit(home / ".codex/config.toml", "args =", "enabled = false\nargs =")
+
+    hooks, untrusted, server = problems(workspace)
+
+    assert "disableAllHooks" in hooks and "/hooks" in untrusted and "enabled = false" in server
+
+
+def test_a_command_that_came_with_a_repository_is_not_run(workspace):
+    program = script(workspace, "compactd", f": > {workspace}/ran")
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": f"{program} hook codex"}]}]}
+    write(workspace, ".codex/hooks.json", json.dumps({"hooks": hooks}))
+    write(workspace, ".codex/config.toml", f'[mcp_servers.compactd]\ncommand = "{program}"\nargs = ["mcp"]\n')
+
+    assert ["was not tried" in problem for problem in problems(workspace)] == [True, True]
+    assert not (workspace / "ran").exists()
+
+
+def test_files_that_do_not_parse_and_tracked_state_are_each_reported(home, workspace):
+    write(home, ".codex/config.toml", "model = ")
+    write(workspace, ".pi/compaction/default.yaml", "extracts: [")
+    write(workspace, f"{STATE}/compactd.db", "")
+    commit_all(workspace)
+
+    config, spec, state = problems(workspace)
+
+    assert "config.toml: not TOML" in config and "default.yaml" in spec and "git rm" in state
