@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from compactd.errors import InputError
 from compactd.mcp.caller import named_sessions, session_at_start
 from compactd.service import Service
 from compactd.text import Json, well_formed
@@ -16,16 +15,20 @@ _OTHERS = 'To search the other conversations of this project too, add scope: "pr
 class Tools:
     def __init__(self, root: Path) -> None:
         self._service = Service(root)
+        # Sessions that are known to have been compacted, and so to be searchable as they are.
+        self._compacted: set[str] = set()
 
     async def recall(self, meta: Mapping[str, Any], params: dict[str, Json]) -> str:
         if params["scope"] == "project":
             return _told(await self._service.call("recall", params))
         sessions, guess = await self._sessions(meta)
         for rank, session in enumerate(sessions):
-            if result := await self._in_session(session, params):
+            if await self._is_searchable(session):
+                result = await self._service.call("recall", params | {"sessionId": session})
                 whose = "Nothing of yours is archived, so this is from your parent's." if rank else guess
-                return _told(result, before=whose, after="" if result["hits"] else _OTHERS)
-        return f"Nothing of this conversation has been compacted, so all of it is in your context. {_OTHERS}"
+                is_news = result["hits"] and session in self._compacted
+                return _told(result, before=whose, after="" if is_news else _OTHERS)
+        return f"Nothing of this conversation is archived. {_OTHERS}"
 
     async def pin(self, meta: Mapping[str, Any], text: str) -> str:
         sessions, guess = await self._sessions(meta)
@@ -38,25 +41,28 @@ class Tools:
         """The caller's, and what to tell it if that is a guess."""
         if named := await asyncio.to_thread(named_sessions, meta):
             return named, ""
-        known = (await self._service.call("sessions", {"discover": True}))["sessions"]
-        if (started := session_at_start()) in (each["sessionId"] for each in known):
+        known = await self._known(discover=True)
+        if (started := session_at_start()) in known:
             return [started], f"This is session {started}, with which Claude Code started."
         if not known:
             return [], ""
-        latest = known[0]
+        latest = next(iter(known.values()))
         return [latest["sessionId"]], (
             "This client does not say which conversation is calling, so this is the project's latest: "
             f'session {latest["sessionId"]}, which begins "{latest["opening"]}".'
         )
 
-    async def _in_session(self, session: str, params: dict[str, Json]) -> Json:
-        """None if nothing of it is archived."""
-        try:
-            return await self._service.call("recall", params | {"sessionId": session})
-        except InputError as error:
-            if not str(error).startswith("sessionId:"):
-                raise
-        return None
+    async def _is_searchable(self, session: str) -> bool:
+        """One that was never compacted is read from its transcript, since hosts also clear old output."""
+        if session not in self._compacted:
+            await self._known(discover=False)
+        return session in self._compacted or session in await self._known(discover=True)
+
+    async def _known(self, *, discover: bool) -> dict[str, Json]:
+        """The project's sessions, the latest first."""
+        listed = (await self._service.call("sessions", {"discover": discover}))["sessions"]
+        self._compacted = {each["sessionId"] for each in listed if each["compactions"]}
+        return {each["sessionId"]: each for each in listed}
 
 
 def _told(result: Json, before: str = "", after: str = "") -> str:
