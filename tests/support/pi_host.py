@@ -135,6 +135,19 @@ class Pi:
         assert self.call("prompt", message=text)["disposition"] == "handled"
         return "\n".join(self.notices()[shown:])
 
+    def answer(self, text, confirmed):
+        """What a slash command asks, and what it shows once the user has said yes or no."""
+
+        def questions():
+            return [event for event in self.seen("extension_ui_request") if event["method"] == "confirm"]
+
+        asked, shown = len(questions()), len(self.notices())
+        prompt = self.send("prompt", message=text)
+        (question,) = until(lambda: questions()[asked:])
+        self.send("extension_ui_response", id=question["id"], confirmed=confirmed)
+        self.response(prompt)
+        return question["message"], "\n".join(self.notices()[shown:])
+
     def entries(self, kind):
         return [entry for entry in self.call("get_entries")["entries"] if entry["type"] == kind]
 

@@ -18,8 +18,8 @@ interface Begun {
 }
 
 /**
- * Where Claude Code may compact. In a large window, it reports a threshold that it puts off while the prompt
- * cache is warm, at most until the same distance from the window's end.
+ * Where Claude Code may compact. In a large window, it reports a threshold that a turn under way may pass, at
+ * most until the same distance from the window's end.
  */
 export function thresholdsOf({ window, breakdown }: SessionContextUsage): number[] {
   const reported = breakdown?.autoCompactThreshold;

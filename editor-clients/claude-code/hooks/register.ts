@@ -21,7 +21,8 @@ const MOST_MESSAGES = 4096;
 
 const ahead = new Ahead();
 const said = new Set<string>();
-/** The loops whose last compaction was left to Claude Code. The main one has no id. */
+/** The loops that are being compacted, and those last left to Claude Code. The main one has no id. */
+const compacting = new Set<string | undefined>();
 const leftToHost = new Set<string | undefined>();
 /** Where Claude Code compacts, by the window. Asking makes it measure the whole context. */
 const thresholds = new Map<number, number[]>();
@@ -30,6 +31,7 @@ let transcriptAtStart = "";
 export const register: Register = (on) => {
   on("session.compact", async ($, event, next) => {
     leftToHost.add(event.agentId);
+    compacting.add(event.agentId);
     try {
       const answer = await compact($, event, next.signal);
       leftToHost.delete(event.agentId);
@@ -39,7 +41,9 @@ export const register: Register = (on) => {
       const remedy =
         error instanceof ServerFault ? setUpRemedy(HOST) : "Claude Code's own compactor runs instead.";
       sayOnce($, `${messageOf(error)}. ${remedy}`);
-      return next(event);
+      return await next(event);
+    } finally {
+      compacting.delete(event.agentId);
     }
   });
 
@@ -67,20 +71,24 @@ async function compact(
   signal: AbortSignal,
 ): Promise<SessionCompactResult> {
   const { agentId, messages, instructions } = event;
-  const prepared = await ahead.take(event, (await $.session.usage()).context.tokens ?? 0);
+  const usedTokens = agentId ? undefined : (await $.session.usage()).context.tokens;
+  const prepared = await ahead.take(event, usedTokens ?? 0);
   const path = await transcriptPath($, agentId);
   const liveEntryIds = messages.flatMap(({ handle }) => handle ?? []);
   // The file says more than the event does, such as who wrote each message. It is also what the hook and the
   // command line read, so that the archive holds each message once. A session that is not saved has none.
   const source = path ? { transcriptPath: path, liveEntryIds } : { messages: [...messages] };
   const params = prepared ?? { ...(await describe($, agentId)), ...source, focus: instructions };
-  const { result } = await inRounds(params, {
-    send(round) {
-      if (signal.aborted) throw new Cancelled();
-      return run($, "compact", round);
+  const { result } = await inRounds(
+    { ...params, usedTokens },
+    {
+      send(round) {
+        if (signal.aborted) throw new Cancelled();
+        return run($, "compact", round);
+      },
+      complete: (request, timeoutMs) => complete($, agentId, request, timeoutMs),
     },
-    complete: (request, timeoutMs) => complete($, agentId, request, timeoutMs),
-  });
+  );
   const answer = compacted(event, params, result);
   for (const { message } of result.warnings) sayOnce($, message);
   return answer;
@@ -91,7 +99,7 @@ async function prepareIfNear($: EngineInterface): Promise<void> {
   if (!tokens) return;
   if (!thresholds.has(window))
     thresholds.set(window, thresholdsOf((await $.session.usage({ breakdown: "summary" })).context));
-  ahead.watch(tokens, thresholds.get(window) ?? [], () => prepare($));
+  if (!compacting.has(undefined)) ahead.watch(tokens, thresholds.get(window) ?? [], () => prepare($));
 }
 
 /** A fault here goes unsaid, since the compaction will meet it too. */
@@ -99,8 +107,9 @@ async function prepare($: EngineInterface): Promise<CompactParams | undefined> {
   const path = await transcriptPath($, undefined);
   if (!path || (await $.settings.read()).precomputeCompactionEnabled === false) return undefined;
   const rows = await $.session.messages({ last: MOST_MESSAGES });
-  if ("deny" in rows) return undefined;
-  const liveEntryIds = rows.flatMap(({ uuid }) => uuid ?? []);
+  const liveEntryIds = "deny" in rows ? [] : rows.flatMap(({ uuid }) => uuid ?? []);
+  // Early releases give no ids.
+  if (!liveEntryIds.length) return undefined;
   const params = { ...(await describe($, undefined)), transcriptPath: path, liveEntryIds };
   const { result, modelReplies } = await inRounds(params, {
     send: (round) => run($, "preview", round),
@@ -120,7 +129,6 @@ async function describe($: EngineInterface, agentId: string | undefined): Promis
     // The name that compactd gives to a sub-agent's own file.
     sessionId: agentId ? `${sessionId}-${agentId}` : sessionId,
     force: true,
-    usedTokens: agentId ? undefined : context.tokens,
     contextWindow: context.window,
     hostModel: { contextWindow: context.window, seesConversation },
   };

@@ -18,6 +18,7 @@ class NotAhead extends Error {}
 export class Compactor {
   /** By session. */
   private readonly previews = new Map<string, Promise<void>>();
+  private readonly waiting = new Map<string, SessionRequest>();
 
   constructor(private readonly link: Link) {}
 
@@ -26,6 +27,7 @@ export class Compactor {
     try {
       const stored = await this.link.ctx.session.context({ sessionID: event.sessionID });
       if (isAheadOfTime(event, stored)) throw new NotAhead("compactd prepares its summaries itself");
+      this.waiting.delete(event.sessionID);
       // A preview under way is asking the model the same question.
       await this.previews.get(event.sessionID);
       event.result = await this.compact(event, stored);
@@ -36,12 +38,19 @@ export class Compactor {
     }
   }
 
+  /** One at a time for each session. Steps that pass meanwhile earn one more look. */
   prepareIfNear(event: SessionRequest): void {
-    if (this.previews.has(event.sessionID)) return;
+    const { sessionID } = event;
+    if (this.previews.has(sessionID)) return void this.waiting.set(sessionID, event);
     const preview = this.prepare(event)
       .catch((error) => this.link.mention(error))
-      .finally(() => this.previews.delete(event.sessionID));
-    this.previews.set(event.sessionID, preview);
+      .finally(() => {
+        const next = this.waiting.get(sessionID);
+        this.previews.delete(sessionID);
+        this.waiting.delete(sessionID);
+        if (next) this.prepareIfNear(next);
+      });
+    this.previews.set(sessionID, preview);
   }
 
   private async compact(event: SessionRequest, stored: Stored[]): Promise<SessionCompactionResult> {

@@ -9,6 +9,8 @@ from compactd.transcript.discovery import claude_code_dir
 _MOD = Client("Claude Code mod", "claude-code", (".claude-plugin/plugin.json", "hooks/*"))
 # The first release with mods, as its manual says.
 _OLDEST = (2, 1, 287)
+# In 2.1.287, resuming a session undoes a mod's compaction. Some release up to this one mended that.
+_TESTED = (2, 1, 358)
 
 
 def install(project: Path | None, undo: bool) -> list[str]:
@@ -19,7 +21,7 @@ def install(project: Path | None, undo: bool) -> list[str]:
     return [
         _MOD.install(_target(project), project, undo),
         *(["Claude Code loads it once you trust the project."] if project else []),
-        *([] if version else [f"It needs Claude Code {dotted(_OLDEST)} or later; none was found on PATH."]),
+        *_remarks(version),
         "Start Claude Code again; `claude plugin list` shows the mod.",
     ]
 
@@ -38,6 +40,14 @@ def check_host() -> tuple[int, ...] | None:
             "Code's own summary, and gives the agent recall."
         )
     return version
+
+
+def _remarks(version: tuple[int, ...] | None) -> list[str]:
+    if not version:
+        return [f"It needs Claude Code {dotted(_OLDEST)} or later; none was found on PATH."]
+    if version < _TESTED:
+        return [f"Before {dotted(_TESTED)}, resuming a session may undo a compaction. Run `claude update`."]
+    return []
 
 
 def _target(project: Path | None) -> Path:

@@ -22,7 +22,7 @@ from compactd.transcript.loose import as_list, as_text
 
 # It tells the client how to start compactd, and marks the folder as this installer's.
 _RECORD = "server.json"
-_VERSION = re.compile(r"\b(\d+)\.(\d+)\.(\d+)")
+_VERSION = re.compile(r"(\d+)\.(\d+)\.(\d+)")
 _VERSION_SECONDS = 20
 
 

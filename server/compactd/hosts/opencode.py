@@ -7,7 +7,8 @@ from compactd.errors import InputError
 from compactd.hosts.copies import Client, Installed, dotted, host_version
 
 _PLUGIN = Client("OpenCode plugin", "opencode", ("package.json", "*.ts", "src/*.ts"))
-_OLDEST = (2, 0, 0)
+# The plugin has run in 2.1.2 and 2.2.5, and in no release of 2.0.
+_OLDEST = (2, 1, 0)
 
 
 def install(project: Path | None, undo: bool) -> list[str]:

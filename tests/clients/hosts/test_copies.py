@@ -105,8 +105,8 @@ def test_settings_that_do_not_parse_are_named_and_nothing_is_installed(cli, home
 
 
 def test_the_mod_is_upgraded_and_removed_with_the_hook(cli, home, put_on_path):
-    put_on_path("claude", "2.1.358 (Claude Code)")
-    assert "none was found" not in cli("install", "claude-code", "--replace").stdout
+    put_on_path("claude", "2.1.300 (Claude Code)")
+    assert "claude update" in cli("install", "claude-code", "--replace").stdout
     assert "Updated the Claude Code mod" in cli("install", "claude-code").stdout
 
     cli("install", "claude-code", "--undo")

@@ -115,6 +115,20 @@ def test_rollback_restores_the_messages_and_the_artifacts_for_good(start_pi, wor
     assert "# Conversation summary" not in sent.text
 
 
+def test_pi_and_compactd_give_one_size_after_a_rollback_and_in_the_stats(start_pi):
+    pi = start_pi(HISTORY)
+    pi.say("Hello")
+    size = pi.call("get_session_stats")["contextUsage"]
+    assert pi.call("compact")["tokensBefore"] == size["tokens"]
+    assert f" {size['tokens']:,} " in pi.command("/compaction-stats")
+
+    pi.command("/rollback")
+    status = pi.command("/autocompact")
+    assert pi.call("get_session_stats")["contextUsage"] == size
+    assert re.findall(r"([\d,]+) of 60,000", status) == [f"{size['tokens']:,}"] * 2
+    assert pi.footers()[-1] == f"compactd {size['percent']:.0f}%"
+
+
 def test_rollback_keeps_the_turns_since_and_can_go_further_back(start_pi, session_file):
     pi = start_pi(HISTORY)
     first = pi.call("compact")

@@ -5,7 +5,7 @@ import pytest
 from compactd.errors import InputError
 from compactd.hosts.pi import install
 from support.pi import turns
-from support.pi_host import write_json
+from support.pi_host import EXTENSION, write_json
 
 
 def files(folder):
@@ -23,6 +23,12 @@ def test_pi_finds_the_extension_and_its_server_with_no_other_set_up(start_pi, cl
     names = [command["name"] for command in pi.call("get_commands")["commands"]]
     assert {"autocompact", "rollback", "skill:compaction-specs"} <= set(names)
     assert len(pi.children()) == 1
+
+
+def test_the_checkout_s_folder_works_as_a_package(start_pi):
+    pi = start_pi(turns(8), extensions=(), settings={"packages": [str(EXTENSION.parent)]})
+
+    assert pi.call("compact")["details"]["checkpoint"]
 
 
 def test_it_can_be_repeated_and_undone_and_disturbs_nothing(home):

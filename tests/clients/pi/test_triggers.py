@@ -89,6 +89,8 @@ def test_stale_output_is_pruned_by_context_edits_and_can_be_recalled(start_pi, m
     assert log("file1", 200) not in sent.text
     assert log("file15", 200) in sent.text
     assert sent.tokens < model.window / 2
+    pruned = f"pruned {len(pi.entries('context_edit'))} tool results"
+    assert pruned in pi.command("/compaction-stats")
     (stub,) = [text for text in sent.texts if "log1.txt" in text]
     assert log("file1", 200) in pi.use_tool("recall", ref=re.search(r"recall (\w+)", stub)[1])
     pi.call("clone")

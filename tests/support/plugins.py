@@ -1,0 +1,59 @@
+"""What the tests of the Claude Code mod and the OpenCode plugin share."""
+
+import json
+import re
+import sys
+import threading
+
+from compactd.spec.format import format_schema
+from support.models import filled
+from support.sandbox import PATIENCE
+from support.scripted_model import Reply
+from support.specs import llm, mechanical, write_spec
+
+RULE = "Never touch the vendor folder, whatever happens"
+BY_HOST = "Summary by the host's own compactor"
+_EXTRACT = re.compile(r'^"([\w-]+)": .*?^Shape: (.*?)^Length: ', re.M | re.S)
+
+# A program for COMPACTD, and how its fault is reported.
+FAULTS = {
+    "missing": ("/nowhere/compactd", "/nowhere/compactd"),
+    "crashing": (f"{sys.executable} -c 1/0", "ZeroDivisionError"),
+    "hanging": ("sh -c 'exec sleep 600'", "answer"),
+}
+
+
+def printing(tag, lines=300):
+    """A command with long output, of which `{tag}-150x` is in no other text."""
+    return f"seq -f '{tag}-%gx finished without a fault' {lines}"
+
+
+def use_spec(host, *, with_model):
+    extracts = {"user-messages": mechanical(), "commands": mechanical()}
+    write_spec(host.project, extracts | ({"lessons": llm("string[]")} if with_model else {}))
+
+
+class Summarisers:
+    """Answers compactd's requests and those of the host's own compactor, and keeps each kind."""
+
+    def __init__(self, model, seconds=0):
+        self.by_compactd, self.by_host, self.seconds = [], [], seconds
+        # Given to compactd before any valid reply.
+        self.faults = []
+        self._has_been_asked = threading.Event()
+        model.rules.append(self._answer)
+
+    def wait_for_request(self):
+        assert self._has_been_asked.wait(PATIENCE)
+
+    def _answer(self, request):
+        if shapes := _EXTRACT.findall(request.last.rpartition("has exactly these keys:")[2]):
+            self.by_compactd.append(request)
+            self._has_been_asked.set()
+            note = f"model note {len(self.by_compactd)}"
+            text = json.dumps({name: filled(format_schema(shape), note) for name, shape in shapes})
+            return self.faults.pop(0) if self.faults else Reply(text, seconds=self.seconds)
+        if re.search("create a detailed summary|Return only the structured summary", request.last):
+            self.by_host.append(request)
+            return Reply(f"<summary>\n## Objective\n{BY_HOST}\n</summary>", seconds=self.seconds)
+        return None
