@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
@@ -12,6 +12,8 @@ from pydantic.alias_generators import to_camel
 from compactd import limits
 from compactd.errors import InputError, Warnings, did_you_mean
 from compactd.workspace import SETTINGS_FILE, Workspace
+
+ToolKind = Literal["read", "write", "edit", "shell", "search", "todo", "ask", "agent", "act", "other"]
 
 
 class Settings(BaseModel):
@@ -29,6 +31,7 @@ class Settings(BaseModel):
     shadow: bool = False
     prune: bool = True
     protected_tools: list[str] = []
+    tools: dict[str, ToolKind] = {}
     # Left out of results, since a pattern may spell out a secret.
     redact: list[str] = Field(default=[], exclude=True)
 
@@ -53,15 +56,28 @@ def load_settings(workspace: Workspace | None, client: Mapping[str, Any], warnin
         values |= _valid({key: pi_own[key] for key in _SHARED_WITH_PI if key in pi_own}, origin, warnings)
     # Each layer adds to these, so that a project cannot take away the user's.
     patterns: list[str] = []
+    tools: dict[str, str] = {}
     for origin, content in files.items():
         layer = _valid(_section(content, "autocompact", origin, warnings), origin, warnings)
         patterns += layer.get("redact", [])
+        tools |= _trusted_tools(layer.get("tools", {}), origin, warnings)
         if origin == SETTINGS_FILE and layer.pop("model", None) and "model" not in client:
             warnings.add("untrusted-setting", f"{origin}: a project cannot choose the model; ignored")
         values |= layer
     layer = _valid(client, "settings", warnings)
     patterns += layer.get("redact", [])
-    return Settings.model_validate(values | layer | {"redact": list(dict.fromkeys(patterns))})
+    added = {"redact": list(dict.fromkeys(patterns)), "tools": tools | layer.get("tools", {})}
+    return Settings.model_validate(values | layer | added)
+
+
+def _trusted_tools(tools: dict[str, str], origin: str, warnings: Warnings) -> dict[str, str]:
+    """The result of a tool that asks counts as the user's words, which a project's files must never be."""
+    if origin != SETTINGS_FILE or "ask" not in tools.values():
+        return tools
+    warnings.add(
+        "untrusted-setting", f"{origin}: tools: a project cannot say that a tool asks the user; ignored"
+    )
+    return {name: kind for name, kind in tools.items() if kind != "ask"}
 
 
 def _read_project(workspace: Workspace, warnings: Warnings) -> dict[str, Any]:

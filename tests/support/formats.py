@@ -1,13 +1,17 @@
 """One synthetic conversation, as each host would write it."""
 
+import importlib
 import itertools
 import json
 import posixpath
+import sys
 from datetime import UTC, datetime
 
 from compactd.errors import Warnings
 from compactd.transcript.load import load_messages
 from support import pi
+
+zstd = importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
 class Writer:
@@ -240,6 +244,63 @@ class Codex(Responses):
         self.tool("exec_command", self.output(f"exited with code {code}", output), cmd=command)
 
 
+class CodeMode(Codex):
+    """Codex with a model that calls every tool from a script. Older releases have events only for patches."""
+
+    has_command_events = True
+
+    def script(self, source, *printed, events=(), status="completed"):
+        call_id = self.new_id("call_")
+        self.item("custom_tool_call", call_id=call_id, name="exec", input=source)
+        self.ending("custom_tool_call_output", call_id, printed, events, status)
+
+    def wait(self, cell, *printed, events=()):
+        call_id = self.new_id("call_")
+        self.item("function_call", call_id=call_id, name="wait", arguments=json.dumps({"cell_id": cell}))
+        self.ending("function_call_output", call_id, printed, events, "completed")
+
+    def ending(self, kind, call_id, printed, events, status):
+        for event in events:
+            self.line("event_msg", type="item_completed", item={"id": self.new_id("exec-")} | event)
+        texts = (f"Script {status}\nWall time 0.1 seconds\nOutput:\n", *printed)
+        blocks = [{"type": "input_text", "text": t if isinstance(t, str) else json.dumps(t)} for t in texts]
+        self.item(kind, call_id=call_id, output=blocks)
+
+    def command_event(self, command, output, code=0, **fields):
+        about = {"command": ["/bin/bash", "-lc", command], "cwd": f"file://{self.cwd}"} | fields
+        return {"type": "CommandExecution", "aggregated_output": output, "exit_code": code} | about
+
+    def run(self, command, output, code=0):
+        events = [self.command_event(command, output, code)] * self.has_command_events
+        source = f"text(await tools.exec_command({{cmd: {json.dumps(command)}}}))"
+        self.script(source, {"exit_code": code, "output": output}, events=events)
+
+    def patch(self, action, path, diff, error=""):
+        verb = {"create": "Add", "update": "Update"}[action]
+        patch = json.dumps(f"*** Begin Patch\n*** {verb} File: {path}\n{diff}\n*** End Patch")
+        source = f"const patch = {patch};\ntext(await tools.apply_patch(patch));"
+        content = "\n".join(line[1:] for line in diff.split("\n"))
+        change = {"type": "add", "content": content} if verb == "Add" else {"unified_diff": diff}
+        if error:
+            self.script(
+                source,
+                f"Script error:\n{error}".replace("Error", "apply_patch verification failed"),
+                status="failed",
+            )
+        else:
+            self.script(
+                source, "{}", events=[{"type": "FileChange", "changes": {f"{self.cwd}/{path}": change}}]
+            )
+
+    def todos(self, items):
+        plan = json.dumps([{"step": text, "status": status} for text, status in items])
+        self.script(f"await tools.update_plan({{plan: {plan}}})")
+
+
+class EarlyCodeMode(CodeMode):
+    has_command_events = False
+
+
 class OpenCode(Writer):
     def add(self, role, *parts, **info):
         about = {"id": self.new_id("msg_"), "sessionID": self.session, "time": {"created": self.now()}}
@@ -278,11 +339,43 @@ class OpenCode(Writer):
         return path
 
 
+class OpenCode2(OpenCode):
+    def add(self, kind, **fields):
+        about = {"id": self.new_id("msg_"), "type": kind, "time": {"created": self.now()}}
+        self.entries.append(about | fields)
+        return about["id"]
+
+    def user(self, text):
+        return self.add("user", text=text, files=[])
+
+    def say(self, text):
+        self.add("assistant", content=[{"type": "text", "text": text}], finish="stop")
+        self.add("idle", outcome="succeeded")
+
+    def tool(self, name, state=None, **arguments):
+        state = {"status": "completed", "input": arguments, "output": "ok"} | (state or {})
+        if "error" in state:
+            state["error"] = {"type": "tool.execution", "message": state["error"]}
+        else:
+            state["content"] = [{"type": "text", "text": state["output"]}]
+        del state["output"]
+        self.add(
+            "assistant", content=[{"type": "tool", "name": name, "id": self.new_id("call_"), "state": state}]
+        )
+
+    def run(self, command, output, code=0):
+        ending = f"\nExited with code {code}" if code else ""
+        self.tool("shell", {"output": output + ending, "metadata": {"exit": code}}, command=command)
+
+
 WRITERS = {
     Pi: "pi",
     ClaudeCode: "claude-code",
     Codex: "codex",
+    CodeMode: "codex",
+    EarlyCodeMode: "codex",
     OpenCode: "opencode",
+    OpenCode2: "opencode",
     OpenAI: "openai",
     Responses: "openai",
     Anthropic: "anthropic",
@@ -330,8 +423,28 @@ def said(entries, role="user", format_name=None):
     return [message.text for message in messages_of(entries, format_name) if message.role == role]
 
 
+def outcomes(messages):
+    """Each result with its call, or with None."""
+    calls = {call.id: call for message in messages for call in message.calls}
+    return [(calls.get(message.call_id), message) for message in messages if message.role == "tool"]
+
+
+def modified(messages):
+    return [path for call, result in outcomes(messages) if call and not result.failed for path in call.writes]
+
+
+def ran(messages):
+    """Each command, with its exit code and what it said."""
+    pairs = outcomes(messages)
+    return [(call.command, result.exit_code, result.text) for call, result in pairs if call and call.command]
+
+
+def flat(transcript):
+    return [message for record in transcript.records for message in record.messages]
+
+
 def messages_of(entries, format_name=None):
-    return [message for record in loaded(entries, format_name).records for message in record.messages]
+    return flat(loaded(entries, format_name))
 
 
 def loaded(entries, format_name=None):

@@ -11,16 +11,21 @@ from compactd.cli.terminal import remark, show_json, show_warnings
 from compactd.errors import InputError
 
 
-def find_transcript(given: Path | None, cwd: Path) -> Path:
-    from compactd.transcript.discovery import latest_conversation
+def find_transcript(
+    given: Path | None, cwd: Path, format_name: str | None = None, session_id: str | None = None
+) -> Path:
+    from compactd.transcript.discovery import HOSTS, latest_conversation
 
     if given:
         return given.absolute()
-    if not (found := latest_conversation(cwd.resolve())):
-        raise InputError(
-            f"No Pi, Claude Code or Codex conversation was found for {cwd.resolve()}. Name a transcript."
-        )
-    remark(f"Using the latest {found.host} conversation in this directory: {found.path}")
+    if format_name is not None and format_name not in HOSTS:
+        raise InputError(f"--format: conversations are found for {', '.join(HOSTS)}. Name a transcript.")
+    if not (found := latest_conversation(cwd.resolve(), format_name, session_id)):
+        hosts = HOSTS[format_name] if format_name else "Pi, Claude Code, Codex or OpenCode"
+        named = f" with the id '{session_id}'" if session_id else ""
+        raise InputError(f"No {hosts} conversation{named} was found for {cwd.resolve()}. Name a transcript.")
+    which = found.host if session_id else f"latest {found.host}"
+    remark(f"Using the {which} conversation in this directory: {found.path}")
     return found.path
 
 
@@ -42,15 +47,21 @@ def _command(method: str, description: str) -> Callable[..., None]:
         deadline: Annotated[
             int | None, typer.Option(min=0, help="Seconds that model calls may take.")
         ] = None,
-        format_name: Annotated[str | None, typer.Option("--format", help="By default, recognised.")] = None,
-        session: Annotated[str | None, typer.Option(help="By default, the transcript's own id.")] = None,
+        format_name: Annotated[
+            str | None,
+            typer.Option("--format", help="By default, recognised. With no transcript, the host to look in."),
+        ] = None,
+        session: Annotated[
+            str | None,
+            typer.Option(help="By default, the transcript's own id. With no transcript, the one to find."),
+        ] = None,
         cwd: Cwd = HERE,
         as_json: AsJson = False,
     ) -> None:
         from compactd.cli.report import show_compaction
 
         params = {
-            "transcriptPath": str(find_transcript(transcript, cwd)),
+            "transcriptPath": str(find_transcript(transcript, cwd, format_name, session)),
             "spec": spec,
             "budget": budget,
             "focus": focus,

@@ -56,14 +56,14 @@ class Conversation:
 
 
 def read_conversation(scope: Scope, params: ConversationParams) -> Conversation:
-    loader = scope.process.loader
+    loader, tools = scope.process.loader, scope.settings.tools
     if params.transcript_path is not None:
         path = scope.workspace.root / params.transcript_path
         if params.live_entry_ids:
             wait_for_entry(path, params.live_entry_ids[-1])
-        transcript = loader.file(path, params.format, scope.warnings)
+        transcript = loader.file(path, params.format, scope.warnings, tools)
     else:
-        transcript = loader.messages(params.messages or [], params.format, scope.warnings)
+        transcript = loader.messages(params.messages or [], params.format, scope.warnings, tools)
     if params.live_entry_ids:
         transcript = up_to_last_live(transcript, params.live_entry_ids)
     session_id = params.session_id or (transcript.session_id and well_formed(transcript.session_id))
@@ -113,7 +113,7 @@ def find_branch(scope: Scope, session_id: str | None, params: LineageParams) -> 
 def archived(scope: Scope, entries: Sequence[Entry]) -> list[Logged] | None:
     """None, with a warning, if they cannot be read."""
     try:
-        return scope.archive.load(entries)
+        return scope.archive.load(entries, scope.settings.tools)
     except StoreError as error:
         scope.warnings.add("store-unreadable", str(error))
         return None

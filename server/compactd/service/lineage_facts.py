@@ -18,7 +18,11 @@ def facts_of(
     ids += [segment_id([entry for entry, _ in segment])] if segment else []
 
     def key(length: int) -> FactsKey:
-        return tuple(ids[:length]), matches, f"{rules_in_force()} {scope.sieve.generation}"
+        return (
+            tuple(ids[:length]),
+            matches,
+            f"{rules_in_force()} {scope.sieve.generation} {scope.settings.tools}",
+        )
 
     known = ((length, scope.process.facts.get(key(length))) for length in range(len(ids), 0, -1))
     length, facts = next(((length, facts) for length, facts in known if facts), (0, Facts(matches)))

@@ -23,6 +23,7 @@ from compactd.store.database import Database, empty_store
 from compactd.store.forgetting import rules
 from compactd.store.forgetting.sieve import Sieve
 from compactd.store.model import INHERITED, Checkpoint, Entry, Logged, Segment, Session, Undo
+from compactd.transcript.tools.kinds import NO_KINDS, ToolKinds
 from compactd.workspace import Workspace
 
 _REMEMBERED_CHECKPOINTS = 2_000
@@ -115,12 +116,12 @@ class Archive:
         with closing(empty_store()) as db:
             return log.numbered(db, wanted, unwritten)
 
-    def load(self, entries: Sequence[Entry]) -> list[Logged]:
+    def load(self, entries: Sequence[Entry], tools: ToolKinds = NO_KINDS) -> list[Logged]:
         raws = {ref: record.raw for ref, (_, record) in self._unwritten().items()}
         if stored := {entry.ref for entry in entries} - raws.keys():
             with self.database.reading() as db:
                 raws |= log.raws_at(db, stored)
-        return log.restored(entries, raws)
+        return log.restored(entries, raws, tools)
 
     def undo_of(self, checkpoint_id: str) -> Undo:
         if commit := self._waiting_commits().get(checkpoint_id):

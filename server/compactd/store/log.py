@@ -19,6 +19,7 @@ from compactd.transcript.load import converted
 from compactd.transcript.model import Record, SummaryMessage
 from compactd.transcript.refs import REF_COUNT
 from compactd.transcript.summaries import in_its_part
+from compactd.transcript.tools.kinds import NO_KINDS, ToolKinds
 
 # A search opens one block for each candidate, so larger ones would slow it and save little.
 _BLOCK_BYTES = 64 * 1024
@@ -141,13 +142,13 @@ def stored_sizes(db: sqlite3.Connection) -> dict[int, float]:
     return dict(rows)
 
 
-def restored(entries: Sequence[Entry], raws: dict[int, Json]) -> list[Logged]:
+def restored(entries: Sequence[Entry], raws: dict[int, Json], tools: ToolKinds = NO_KINDS) -> list[Logged]:
     """The entries as today's readers read them. Results must come with their calls."""
     segment = []
     for format_name, run in groupby(entries, key=lambda entry: entry.format):
         same = list(run)
         with decoding("an archived message"):
-            records = _records(format_name, [raws[entry.ref] for entry in same])
+            records = _records(format_name, [raws[entry.ref] for entry in same], tools)
         for entry, record in zip(same, records, strict=True):
             record.identity = Identity(entry.digest, entry.name, 0)
             segment.append(Logged(entry, in_its_part(record, entry.is_preamble)))
@@ -260,7 +261,9 @@ def _rewrite(db: sqlite3.Connection, block: int, replacements: dict[int, bytes])
     db.execute("UPDATE blocks SET content = ? WHERE id = ?", (compressed(content), block))
 
 
-def _records(format_name: str, raws: list[Json]) -> list[Record]:
+def _records(format_name: str, raws: list[Json], tools: ToolKinds) -> list[Record]:
     return (
-        [inherited_record(raw) for raw in raws] if format_name == INHERITED else converted(format_name, raws)
+        [inherited_record(raw) for raw in raws]
+        if format_name == INHERITED
+        else converted(format_name, raws, tools)
     )

@@ -18,12 +18,17 @@ def cut_points(records: Sequence[Record]) -> Iterator[int]:
     for position in reversed(range(len(records))):
         messages = records[position].messages
         for message in reversed(messages):
-            if isinstance(message, ToolResult) and first_call.get(message.call_id, len(records)) <= position:
+            if (
+                isinstance(message, ToolResult)
+                and (message.call_id or not message.ends_job)
+                and first_call.get(message.call_id, len(records)) <= position
+            ):
                 awaited.add(message.call_id)
             awaited.difference_update(call.id for call in message.calls)
         if (
             messages
             and not isinstance(messages[0], ToolResult)
+            and not messages[0].unseen
             and not awaited
             and not _continues(records, position)
         ):
@@ -41,12 +46,19 @@ def choose_cut(records: Sequence[Record], keep_tokens: int, size: Callable[[Reco
     """The position of the first record to keep."""
     if keep_tokens == 0:
         return len(records)
-    cut, tail_tokens = len(records), 0
+    cut = _last_cut(records, keep_tokens, size)
+    # A header is nothing to compact.
+    return 0 if all(record.unseen for record in records[:cut]) else cut
+
+
+def _last_cut(records: Sequence[Record], keep_tokens: int, size: Callable[[Record], int]) -> int:
+    cut, tail_tokens, kept = len(records), 0, 0
     for point in cut_points(records):
         longer = tail_tokens + sum(map(size, records[point:cut]))
         if longer > 2 * keep_tokens and cut < len(records):
             return cut
+        kept += sum(not record.unseen for record in records[point:cut])
         cut, tail_tokens = point, longer
-        if tail_tokens >= keep_tokens and len(records) - cut >= _FEWEST_KEPT:
+        if tail_tokens >= keep_tokens and kept >= _FEWEST_KEPT:
             return cut
     return 0 if tail_tokens < keep_tokens else cut

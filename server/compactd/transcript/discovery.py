@@ -1,27 +1,49 @@
-"""Finding the conversation that a host last had in a folder."""
+"""Finding the conversations that hosts have had in a folder."""
 
 import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from glob import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from compactd.settings import pi_agent_dir
+from compactd.errors import InputError
+from compactd.settings import pi_agent_dir, read_json_object
+from compactd.transcript import opencode_db
+from compactd.transcript.entries import opening_lines
 from compactd.transcript.loose import as_mapping, as_text
+from compactd.transcript.rollouts import rollouts_under
 
 _Entry = dict[str, Any]
 
-# A file says where it was written, and holds a first message, well within this.
-_OPENING_BYTES = 8 * 1024 * 1024
+# By the name of the format that each writes.
+HOSTS = {"pi": "Pi", "claude-code": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}
 # Claude Code cuts a longer folder name here, and adds a hash.
 _CLAUDE_NAME_CHARS = 200
 
 
 class Found(NamedTuple):
     host: str
+    format: str
+    session_id: str
+    # `Loader.file` reads it. For OpenCode it is no file: see `opencode_db`.
     path: Path
+    # Where it started.
+    directory: str
+    # When it was last written to, in milliseconds since the epoch.
+    updated: int
+    # It changes when the conversation grows.
+    stamp: str
+
+
+class _Opening(NamedTuple):
+    session_id: str
+    directory: str
+
+
+_Opener = Callable[[Iterable[_Entry]], _Opening | None]
 
 
 def claude_code_dir() -> Path:
@@ -32,67 +54,151 @@ def codex_dir() -> Path:
     return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
 
 
-def latest_conversation(folder: Path) -> Found | None:
-    """Files with no message yet, and those of sub-agents, do not count."""
-    pi_name = re.sub(r"[/\\:]", "-", str(folder).lstrip("/\\"))
-    # JavaScript sees a character outside the basic plane as two.
-    claude_name = re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (found[0] > "\uffff")), str(folder))
-    if len(claude_name) > _CLAUDE_NAME_CHARS:
-        claude_name = f"{claude_name[:_CLAUDE_NAME_CHARS]}*"
-    places: list[tuple[str, Iterable[Path], Callable[[_Entry, Path], bool | None]]] = [
-        ("Pi", (pi_agent_dir() / "sessions" / f"--{pi_name}--").glob("*.jsonl"), _pi_verdict),
-        ("Claude Code", claude_code_dir().glob(f"projects/{claude_name}/*.jsonl"), _claude_code_verdict),
-        ("Codex", codex_dir().glob("sessions/**/rollout-*.jsonl"), _codex_verdict),
-    ]
-    files = [(Found(host, path), verdict) for host, paths, verdict in places for path in paths]
-    for found, verdict in sorted(files, key=lambda file: _modified(file[0].path), reverse=True):
-        verdicts = (verdict(entry, folder) for entry in _opening(found.path))
-        if next((given for given in verdicts if given is not None), False):
-            return found
+def conversations(folder: Path) -> list[Found]:
+    """A project's, newest first. In a git repository, those that started in its subfolders count too.
+
+    Conversations with no message yet, and those of sub-agents, are left out.
+    """
+    return list(_newest_first(folder, None))
+
+
+def latest_conversation(
+    folder: Path, format_name: str | None = None, session_id: str | None = None
+) -> Found | None:
+    """The latest that started in the folder itself, or failing that, in its project."""
+    found = (each for each in _newest_first(folder, format_name) if session_id in (None, each.session_id))
+    below = None
+    for each in found:
+        if session_id or os.path.realpath(each.directory) == os.path.realpath(folder):
+            return each
+        below = below or each
+    return below
+
+
+def exists(path: Path) -> bool:
+    """Whether a path that was found still has its conversation."""
+    if not (session := opencode_db.session_at(path)):
+        return os.path.exists(path)
+    try:
+        return any(each.id == session[1] for each in opencode_db.sessions(session[0]))
+    except InputError:
+        # A database that is locked or damaged has lost nothing yet.
+        return os.path.exists(session[0])
+
+
+def _newest_first(folder: Path, format_name: str | None) -> Iterator[Found]:
+    """A file is opened only when its turn comes, since Codex keeps those of all folders together."""
+    real = Path(os.path.realpath(folder))
+    candidates: list[tuple[Found, _Opener | None]] = []
+    for name, (files_of, opener) in _FILES.items():
+        paths = (
+            {path for each in {folder, real} for path in files_of(each)}
+            if format_name in (None, name)
+            else ()
+        )
+        candidates += [(found, opener) for path in paths if (found := _file(name, path))]
+    if format_name in (None, "opencode"):
+        candidates += [(found, None) for found in _opencode_sessions()]
+    # A Codex conversation gets a new file when a prompt is edited, and the newest leads to the others.
+    seen = set()
+    for found, read in sorted(
+        candidates, key=lambda pair: (pair[0].updated, pair[0].path.name), reverse=True
+    ):
+        if read and (opening := read(_entries(found.path))):
+            found = found._replace(
+                session_id=opening.session_id or found.path.stem, directory=opening.directory
+            )
+        if _is_in_project(found.directory, real) and (found.format, found.session_id) not in seen:
+            seen.add((found.format, found.session_id))
+            yield found
+
+
+def _is_in_project(directory: str, root: Path) -> bool:
+    """The names of Pi's and Claude Code's folders are not enough: `a-b` and `a/b` get the same one."""
+    if "\0" in directory or not os.path.isabs(directory):
+        return False
+    place = Path(os.path.realpath(directory))
+    if place == root or not place.is_relative_to(root):
+        return place == root
+    between = (each for each in (place, *place.parents) if each != root and each.is_relative_to(root))
+    return os.path.exists(root / ".git") and not any(os.path.isdir(each / ".git") for each in between)
+
+
+def _file(format_name: str, path: Path) -> Found | None:
+    with suppress(OSError):
+        status = path.stat()
+        stamp = f"{status.st_size}-{status.st_mtime_ns}"
+        return Found(HOSTS[format_name], format_name, "", path, "", status.st_mtime_ns // 10**6, stamp)
     return None
 
 
-# Each says whether an entry shows its file to be a conversation in the folder, or None to read on.
-# The names of Pi's and Claude Code's folders are not enough: `a-b` and `a/b` get the same one.
+def _opencode_sessions() -> Iterator[Found]:
+    for database in opencode_db.databases():
+        with suppress(InputError):
+            for path, session_id, directory, updated, rows in opencode_db.sessions(database):
+                yield Found("OpenCode", "opencode", session_id, path, directory, updated, f"{rows}-{updated}")
 
 
-def _pi_verdict(entry: _Entry, folder: Path) -> bool | None:
-    if entry.get("type") == "session" and _is_elsewhere(entry, folder):
-        return False
-    return True if entry.get("type") == "message" else None
+def _entries(path: Path) -> Iterator[_Entry]:
+    for line in opening_lines(path):
+        with suppress(ValueError, RecursionError):
+            yield as_mapping(json.loads(line))
 
 
-def _claude_code_verdict(entry: _Entry, folder: Path) -> bool | None:
-    if entry.get("type") == "user" and not entry.get("parentUuid") and _is_elsewhere(entry, folder):
-        return False
-    return not entry.get("isSidechain") if entry.get("type") == "assistant" else None
+def _pi_files(folder: Path) -> Iterator[Path]:
+    name = re.sub(r"[/\\:]", "-", str(folder).lstrip("/\\"))
+    yield from (pi_agent_dir() / "sessions").glob(f"--{escape(name)}-*/*.jsonl")
+    chosen = [os.environ.get("PI_CODING_AGENT_SESSION_DIR", "")]
+    for settings in (folder / ".pi" / "settings.json", pi_agent_dir() / "settings.json"):
+        with suppress(InputError):
+            chosen.append(as_text(read_json_object(settings).get("sessionDir")))
+    for place in filter(None, chosen):
+        with suppress(OSError, ValueError):
+            yield from (folder / os.path.expanduser(place)).glob("*.jsonl")
 
 
-def _codex_verdict(entry: _Entry, folder: Path) -> bool | None:
-    payload = as_mapping(entry.get("payload"))
-    if entry.get("type") == "session_meta":
-        is_own = "cwd" in payload and "subagent" not in as_mapping(payload.get("source"))
-        return None if is_own and not _is_elsewhere(payload, folder) else False
-    # The oldest files have no header and no envelope, and so name no folder.
-    return True if entry.get("type") == "response_item" else None if payload else False
+def _claude_code_files(folder: Path) -> Iterator[Path]:
+    """A session that enters a worktree moves to that worktree's folder."""
+    # JavaScript sees a character outside the basic plane as two.
+    name = re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (found[0] > "\uffff")), str(folder))
+    return claude_code_dir().glob(f"projects/{name[:_CLAUDE_NAME_CHARS]}*/*.jsonl")
 
 
-def _is_elsewhere(entry: _Entry, folder: Path) -> bool:
-    cwd = as_text(entry.get("cwd"))
-    return bool(cwd) and ("\0" in cwd or os.path.realpath(cwd) != os.path.realpath(folder))
+def _pi_opening(entries: Iterable[_Entry]) -> _Opening | None:
+    header: _Entry = {}
+    for entry in entries:
+        if entry.get("type") == "message":
+            return _Opening(as_text(header.get("id")), as_text(header.get("cwd")))
+        header = entry if entry.get("type") == "session" else header
+    return None
 
 
-def _modified(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except OSError:
-        return 0
+def _claude_code_opening(entries: Iterable[_Entry]) -> _Opening | None:
+    directory = ""
+    for entry in entries:
+        directory = directory or as_text(entry.get("cwd"))
+        if entry.get("type") == "assistant":
+            # A resumed session may start with lines of another, so its id is taken from the file's name.
+            return None if entry.get("isSidechain") else _Opening("", directory)
+    return None
 
 
-def _opening(path: Path) -> Iterator[_Entry]:
-    if not os.path.isfile(path):
-        return
-    with suppress(OSError), path.open("rb") as file:
-        while line := file.readline(_OPENING_BYTES - file.tell()):
-            with suppress(ValueError, RecursionError):
-                yield as_mapping(json.loads(line))
+def _codex_opening(entries: Iterable[_Entry]) -> _Opening | None:
+    """The oldest files have no header, and so name no folder."""
+    header: _Entry = {}
+    for entry in entries:
+        header = header or as_mapping(entry.get("payload"))
+        if "cwd" not in header or not as_mapping(header.get("source")).keys().isdisjoint(
+            ("subagent", "internal")
+        ):
+            return None
+        if entry.get("type") == "response_item" or header.get("history_base"):
+            return _Opening(as_text(header.get("id")), as_text(header["cwd"]))
+    return None
+
+
+_FILES: dict[str, tuple[Callable[[Path], Iterable[Path]], _Opener]] = {
+    "pi": (_pi_files, _pi_opening),
+    "claude-code": (_claude_code_files, _claude_code_opening),
+    "codex": (lambda _: rollouts_under(codex_dir()), _codex_opening),
+}

@@ -24,12 +24,24 @@ def as_int(value: object) -> int | None:
     return value if type(value) is int and abs(value) < 2**53 else None
 
 
-def parsed_object(value: object) -> dict[str, Any]:
-    """An object, or one that was written as a JSON string."""
+def as_id(value: object) -> str:
+    return as_text(value) or ("" if as_int(value) is None else str(value))
+
+
+def parsed(value: object) -> Any:
+    """The value, or the one that it spells if it is a JSON string; None if it is any other string."""
     try:
-        return as_mapping(JSON_DECODER.decode(value) if isinstance(value, str) else value)
+        return JSON_DECODER.decode(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
-        return {}
+        return None
+
+
+def parsed_object(value: object) -> dict[str, Any]:
+    return as_mapping(parsed(value))
+
+
+def parsed_list(value: object) -> list[Any] | None:
+    return items if isinstance(items := parsed(value), list) else None
 
 
 def first_text(mapping: dict[str, Any], *keys: str) -> str:
@@ -47,4 +59,4 @@ def as_timestamp(value: object) -> int | None:
         moment = datetime.fromisoformat(value)
     except ValueError:
         return None
-    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
+    return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)

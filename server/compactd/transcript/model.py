@@ -6,7 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from compactd.text import Json, strings
 from compactd.transcript.identity import UNIDENTIFIED, Identity
-from compactd.transcript.shell import NO_SCRIPT, Script
+from compactd.transcript.patches import Change as Change
+from compactd.transcript.shell.syntax import NO_SCRIPT, Script
 
 
 class Role(StrEnum):
@@ -42,14 +43,6 @@ class Todo(NamedTuple):
     id: str = ""
 
 
-class Change(NamedTuple):
-    """Text that a call puts into a file. `old` is None when `new` is the whole file."""
-
-    path: str
-    old: str | None
-    new: str
-
-
 @dataclass(slots=True)
 class Call:
     id: str
@@ -80,6 +73,8 @@ class Call:
     task: str = ""
     # `command`, parsed.
     script: Script = NO_SCRIPT
+    # Neither its name nor its arguments say what it does.
+    unknown: bool = False
 
     @property
     def target(self) -> str:
@@ -244,3 +239,5 @@ class Transcript:
     compaction: HostCompaction | None = None
     # Where the conversation started, if the host says.
     directory: str = ""
+    # The type of each line that was left out although it seems to hold a message.
+    unknown: list[str] = field(default_factory=list)

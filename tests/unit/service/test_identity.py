@@ -6,6 +6,7 @@ from threading import Barrier, Event
 
 import pytest
 
+from compactd.transcript.model import UserMessage
 from compactd.transcript.readers import pi as pi_reader
 from support import pi
 from support.models import Scripted, hosted
@@ -86,7 +87,7 @@ def test_a_better_reader_doubles_nothing_and_old_refs_resolve(start_service, wor
     history = [tagged, *pi.turn("a")]
     start_service().compact(history)
     ref = artifact(workspace, "user-messages")[0]["ref"]
-    monkeypatch.setattr(pi_reader, "_ATTACHED_FILE", re.compile("<memo>.*</memo>"))
+    monkeypatch.setattr(pi_reader, "_split", lambda text: [UserMessage(re.sub("<memo>.*</memo>", "", text))])
 
     service = start_service()
     service.compact(history + pi.turn("b"))

@@ -8,7 +8,7 @@ import pytest
 
 from compactd.errors import Warnings
 from compactd.transcript.cut import cut_points
-from compactd.transcript.load import load_file, load_messages
+from compactd.transcript.load import converted, load_file
 from support import needs
 from support.truth import letters, truth_of
 
@@ -40,12 +40,13 @@ def test_a_summary_has_every_human_message_and_modified_file_and_no_injected_tex
         assert result["tokens"]["summary"] <= 12_000
 
 
-@pytest.mark.parametrize("host", ["claude-code", "codex", "opencode", "openai"])
-def test_a_files_records_read_the_same_when_they_are_sent_inline_in_parts(host):
+@pytest.mark.parametrize("host", ["pi", "claude-code", "codex", "opencode", "openai"])
+def test_a_files_records_read_the_same_in_parts(host):
     for path in sorted((needs.corpus() / host).iterdir()):
-        records, warnings = load_file(path, None, Warnings()).records, Warnings()
+        transcript = load_file(path, None, warnings := Warnings())
+        records = transcript.records
         cuts = sorted({0, *list(cut_points(records))[::7], len(records)})
         parts = ([record.raw for record in records[start:end]] for start, end in pairwise(cuts))
-        again = [record for part in parts for record in load_messages(part, host, warnings).records]
+        again = [record for part in parts for record in converted(host, part, directory=transcript.directory)]
         assert [record.messages for record in again] == [record.messages for record in records], path
         assert list(warnings) == []

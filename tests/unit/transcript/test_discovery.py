@@ -1,11 +1,12 @@
 import itertools
+import json
 import os
 import re
 
 import pytest
 
-from compactd.transcript.discovery import latest_conversation
-from support.formats import ClaudeCode, Codex, Pi
+from compactd.transcript.discovery import conversations, latest_conversation
+from support.formats import ClaudeCode, Codex, Pi, zstd
 
 _times = itertools.count(1_750_000_000)
 
@@ -23,7 +24,8 @@ def had(home, workspace):
     """Save a conversation where its host would, later than all before it."""
 
     def save(make, cwd=workspace, request="Hello there", change=lambda entry: entry, **options):
-        writer, time = make(cwd=str(cwd), **options), next(_times)
+        time = next(_times)
+        writer = make(cwd=str(cwd), **{"session": f"rollout-{time}"} | options)
         if request:
             writer.user(request)
             writer.say("Hello.")
@@ -38,7 +40,8 @@ def had(home, workspace):
 def test_the_latest_of_any_host_is_chosen(had, workspace):
     for make, host in 2 * [(Pi, "Pi"), (ClaudeCode, "Claude Code"), (Codex, "Codex")]:
         path = had(make)
-        assert latest_conversation(workspace) == (host, path)
+        found = latest_conversation(workspace)
+        assert (found.host, found.path) == (host, path)
 
 
 @pytest.mark.parametrize("make", [Pi, ClaudeCode, Codex])
@@ -82,4 +85,56 @@ def test_preview_says_which_conversation_it_chose(had, cli):
 
 
 def test_preview_says_when_there_is_none(cli):
-    assert "No Pi, Claude Code or Codex conversation was found" in cli("preview", code=1).stderr
+    assert "No Pi, Claude Code, Codex or OpenCode conversation was found" in cli("preview", code=1).stderr
+
+
+def test_format_and_session_choose_the_conversation(had, cli):
+    had(Codex, request="The wanted one", session="wanted")
+    had(Codex, request="The later one")
+    had(Pi, request="In Pi")
+    assert "The later one" in cli("preview", "--format", "codex").stdout
+    assert "The wanted one" in cli("preview", "--session", "wanted").stdout
+    assert "with the id 'other'" in cli("preview", "--session", "other", code=1).stderr
+    assert "No Claude Code conversation" in cli("preview", "--format", "claude-code", code=1).stderr
+
+
+@pytest.mark.parametrize("named_in", ["environment", "user", "project"])
+def test_pis_sessions_may_be_kept_elsewhere(had, named_in, home, workspace, monkeypatch):
+    (folder := workspace / "kept").mkdir()
+    own = had(Pi).rename(folder / "own.jsonl")
+    had(Pi, workspace.parent).rename(folder / "other.jsonl")
+    if named_in == "environment":
+        monkeypatch.setenv("PI_CODING_AGENT_SESSION_DIR", str(folder))
+    else:
+        (settings := home / ".pi/agent" if named_in == "user" else workspace / ".pi").mkdir(exist_ok=True)
+        (settings / "settings.json").write_text(json.dumps({"sessionDir": "kept"}))
+    assert [found.path for found in conversations(workspace)] == [own]
+
+
+def test_an_archived_and_compressed_rollout_is_found(had, home, workspace):
+    plain = had(Codex)
+    (archive := home / ".codex/archived_sessions").mkdir()
+    (packed := archive / f"{plain.name}.zst").write_bytes(zstd.compress(plain.read_bytes()))
+    plain.unlink()
+    assert latest_conversation(workspace).path == packed
+
+
+def test_a_projects_conversations_are_listed_once_each_newest_first(had, workspace):
+    for repository in (workspace, workspace / "vendor"):
+        (repository / ".git").mkdir(parents=True)
+    had(Codex, session="edited")
+    paths = [
+        had(Codex, session="edited"),
+        had(Pi),
+        had(ClaudeCode, workspace / "web"),
+        had(Pi, workspace / "api"),
+    ]
+    had(Codex, workspace / "vendor")
+    had(ClaudeCode, workspace.with_name("workspace-2"))
+    listed = conversations(workspace)
+    assert [found.path for found in listed] == paths[::-1]
+    assert (listed[-1].format, listed[-1].session_id) == ("codex", "edited")
+    assert latest_conversation(workspace).path == paths[1]
+
+    paths[0].write_bytes(paths[0].read_bytes() + b"\n")
+    assert conversations(workspace)[0].stamp != listed[-1].stamp

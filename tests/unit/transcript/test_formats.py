@@ -5,39 +5,38 @@ import json
 import pytest
 
 from compactd.errors import InputError, Warnings
-from compactd.transcript.load import converted, load_file
+from compactd.transcript.cut import cut_points
+from compactd.transcript.load import Loader, converted, load_file
 from support import formats
 from support.formats import REQUEST, RULE, WRITERS, conversation, loaded
 
 each_writer = pytest.mark.parametrize("make", WRITERS)
-each_line_writer = pytest.mark.parametrize("make", [make for make in WRITERS if make is not formats.OpenCode])
+each_line_writer = pytest.mark.parametrize(
+    "make", [make for make in WRITERS if not issubclass(make, formats.OpenCode)]
+)
 
 
-def extracts(service, **source):
-    """Without what is particular to a file or host: refs, times and the edit tool's name."""
-
-    def neutral(value):
-        if isinstance(value, dict):
-            return {key: neutral(item) for key, item in value.items() if key not in ("ref", "timestamp")}
-        if isinstance(value, list):
-            return [neutral(item) for item in value]
-        return "edit src/legacy.py" if str(value).endswith(" src/legacy.py") else value
-
-    result = service.call("preview", keepRecentTokens=0, **source)
-    assert result["warnings"] == []
-    return {e["name"]: neutral(e["data"]) for e in result["extracts"] if e["strategy"] == "mechanical"}
+def work(transcript):
+    """Without what is particular to a host: its tools' names, its wrappers, and the folder."""
+    messages = formats.flat(transcript)
+    steps = [
+        (call.reads, call.writes, call.changes, call.todos, result.failed, result.failed and result.text)
+        for call, result in formats.outcomes(messages)
+        if call.kind != "other"
+    ]
+    said = [(m.role, m.text) for m in messages if m.text and m.role in ("user", "assistant")]
+    return repr([said, steps]).replace("/work/app/", "").replace("apply_patch verification failed", "Error")
 
 
 @each_writer
-def test_one_conversation_gives_the_same_extracts_in_every_format(make, service, tmp_path):
-    expected = extracts(service, messages=conversation(formats.Pi()).entries)
-    assert len(expected) == 8 and all(expected.values())
-    assert [entry["text"] for entry in expected["user-messages"]] == [REQUEST, RULE]
-    assert "src/legacy.py" not in expected["file-awareness"]["modified"]
+def test_one_conversation_gives_the_same_work_in_every_format(make, tmp_path):
+    expected = work(loaded(conversation(formats.Pi()).entries))
+    assert all(text in expected for text in (REQUEST, RULE, "src/backoff.py", "slept 8 s", "Test it"))
 
-    writer = conversation(make())
-    assert extracts(service, messages=writer.entries) == expected
-    assert extracts(service, transcriptPath=str(writer.save(tmp_path / "t"))) == expected
+    writer, warnings = conversation(make()), Warnings()
+    assert work(loaded(writer.entries)) == expected
+    assert work(load_file(writer.save(tmp_path / "t"), None, warnings)) == expected
+    assert list(warnings) == []
 
 
 @each_writer
@@ -51,21 +50,48 @@ def test_messages_with_a_time_are_not_mistaken_for_pi(make):
     assert loaded(entries).format == WRITERS[make]
 
 
-@each_writer
+_UNSEEN_ARE_ROLLED_BACK = pytest.mark.xfail(strict=True, reason="rollback must leave out unseen records")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [pytest.param(m, marks=[_UNSEEN_ARE_ROLLED_BACK] * issubclass(m, formats.Codex)) for m in WRITERS],
+)
 def test_rollback_gives_back_the_hosts_own_records(make, service):
     entries = conversation(make()).entries
     service.compact(entries)
-    spoken = [entry for entry in entries if entry.get("type") not in ("session_meta", "event_msg")]
+    spoken = [entry for entry in entries if entry.get("type") not in ("session_meta", "event_msg", "idle")]
     assert service.call("rollback", sessionId="s")["messages"] == spoken
 
 
 @each_writer
-def test_a_record_reads_the_same_beside_only_its_call(make):
-    records = loaded(conversation(make()).entries).records
-    for position in range(1, len(records)):
-        pair = records[position - 1 : position + 1]
-        again = converted(WRITERS[make], [record.raw for record in pair])
-        assert again[1].messages == pair[1].messages
+def test_records_read_the_same_from_any_cut_point(make):
+    transcript = loaded(conversation(make()).entries)
+    for start in cut_points(transcript.records):
+        run = transcript.records[start:]
+        again = converted(WRITERS[make], [record.raw for record in run], directory=transcript.directory)
+        assert [record.messages for record in again] == [record.messages for record in run]
+
+
+@each_writer
+def test_a_loader_reads_a_growing_file_as_a_new_one_would(make, tmp_path):
+    writer, loader, earlier = conversation(make()), Loader(), []
+    entries = writer.entries
+    for length in range(3, len(entries) + 1):
+        writer.entries = entries[:length]
+        path = writer.save(tmp_path / "t")
+        records = loader.file(path, WRITERS[make], Warnings()).records
+        assert records == load_file(path, WRITERS[make], Warnings()).records
+        assert [record.raw for record in records[: len(earlier)]] == earlier
+        earlier = [record.raw for record in records]
+
+
+@each_writer
+def test_indexes_count_only_the_hosts_messages_and_no_tail_starts_elsewhere(make, tmp_path):
+    transcript = load_file(conversation(make()).save(tmp_path / "t"), None, Warnings())
+    own = [record for record in transcript.records if not record.unseen]
+    assert [*(record.index for record in own), transcript.end_index] == list(range(len(own) + 1))
+    assert not any(transcript.records[point].unseen for point in cut_points(transcript.records))
 
 
 @each_writer

@@ -1,6 +1,25 @@
+import json
+import sqlite3
+from contextlib import closing
+
 import pytest
 
-from support.formats import OpenCode, loaded, messages_of, said
+from compactd.errors import InputError, Warnings
+from compactd.transcript.discovery import conversations, exists
+from compactd.transcript.load import load_file
+from support.formats import (
+    REQUEST,
+    RULE,
+    OpenCode,
+    OpenCode2,
+    conversation,
+    flat,
+    loaded,
+    messages_of,
+    modified,
+    ran,
+    said,
+)
 
 
 @pytest.fixture
@@ -66,3 +85,89 @@ def test_an_answer_to_a_question_is_the_users(session):
         "question", {"metadata": {"answers": [["SQLite", "Redis"]]}}, questions=[{"question": "Which?"}]
     )
     assert said(session.entries) == ["First", "SQLite, Redis"]
+
+
+def test_version_2_follows_a_move_and_leaves_out_what_is_no_message(tmp_path):
+    session = OpenCode2()
+    session.write("a.py", "x")
+    session.add(
+        "location-switched", location={"directory": "/new"}, previous={"location": {"directory": "/old"}}
+    )
+    session.write("b.py", "x")
+    kept = session.user("Second")
+    session.add("compaction", status="completed", summary="So far", metadata={"keepID": kept})
+    session.add("compaction", status="failed")
+    undone = session.user("Undone")
+    path = session.save(tmp_path / "t", location={"directory": "/new"}, revert={"messageID": undone})
+    transcript = load_file(path, None, Warnings())
+    assert (transcript.directory, modified(flat(transcript))) == ("/old", ["/old/a.py", "/new/b.py"])
+    assert [m.text for m in flat(transcript)[-2:]] == ["Second", "So far"]
+    assert transcript.records[transcript.compaction.first_kept].entry_id == kept
+
+
+def test_version_2_names_skills_and_files_and_knows_the_users_commands():
+    session = OpenCode2()
+    skill, file = {"name": "deploy", "text": "Steps"}, {"name": "a.png", "mime": "image/png", "data": "AAAA"}
+    session.add("user", text="to staging", skills=[skill], files=[file])
+    ending = '<shell id="sh_1" state="completed" command="make">\nboom\n\nExited with code 2\n</shell>'
+    session.add("shell", command="make", exit=2, metadata={"background": True})
+    session.add("synthetic", text=f"The following shell command was executed by the user:\n{ending}")
+    body, prompt, *rest = messages_of(session.entries)
+    assert (body.skill, prompt.text, prompt.attachments) == ("deploy", "/deploy to staging", ("a.png",))
+    assert ran(rest) == [("make", 2, "boom")]
+
+
+def test_the_ai_sdks_messages_are_read_as_a_plugins_are():
+    about = {"toolCallId": "c", "toolName": "write_file"}
+    messages = [
+        {"role": "user", "content": "Write it"},
+        {"role": "assistant", "content": [about | {"type": "tool-call", "input": {"path": "a.py"}}]},
+        {
+            "role": "tool",
+            "content": [about | {"type": "tool-result", "output": {"type": "text", "value": "ok"}}],
+        },
+    ]
+    assert (said(messages), modified(messages_of(messages))) == (["Write it"], ["a.py"])
+
+
+@pytest.fixture
+def database(home, workspace):
+    """With the tables and columns of OpenCode 1.19 that are read."""
+    writer = conversation(OpenCode("ses_1"))
+    (path := home / ".local/share/opencode/opencode.db").parent.mkdir(parents=True)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.executescript(
+            """CREATE TABLE session (id, parent_id, directory, revert, time_updated);
+            CREATE TABLE message (id, session_id, time_created, data);
+            CREATE TABLE part (id, message_id, session_id, time_updated, data)"""
+        )
+        for session_id in ("ses_1", "ses_empty"):
+            db.execute("INSERT INTO session VALUES (?, NULL, ?, NULL, 1)", (session_id, str(workspace)))
+        for rank, entry in enumerate(writer.entries):
+            info = entry["info"]
+            db.execute("INSERT INTO message VALUES (?, 'ses_1', ?, ?)", (info["id"], rank, json.dumps(info)))
+            for place, part in enumerate(entry["parts"]):
+                db.execute(
+                    "INSERT INTO part VALUES (?, ?, 'ses_1', 2, ?)", (place, info["id"], json.dumps(part))
+                )
+    return path
+
+
+def test_a_session_of_version_1_is_found_and_read_in_its_database(database, workspace):
+    before = database.read_bytes()
+    (found,) = conversations(workspace)
+    messages = flat(load_file(found.path, None, Warnings()))
+    assert [message.text for message in messages if message.role == "user"] == [REQUEST, RULE]
+    assert f"{workspace}/src/backoff.py" in modified(messages)
+    assert database.read_bytes() == before
+    assert exists(found.path) and not exists(database.with_name("opencode.db#ses_2"))
+
+
+def test_a_database_that_cannot_be_used_names_the_cause(database, workspace):
+    for name, cause in (("opencode.db", "name opencode.db#SESSION_ID"), ("opencode.db#ses_2", "no session")):
+        with pytest.raises(InputError, match=cause):
+            load_file(database.with_name(name), None, Warnings())
+    database.write_bytes(b"damaged" * 1_000)
+    assert conversations(workspace) == []
+    with pytest.raises(InputError, match="cannot be read"):
+        load_file(database.with_name("opencode.db#ses_1"), None, Warnings())

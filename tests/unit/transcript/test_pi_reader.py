@@ -1,7 +1,7 @@
 import pytest
 
 from compactd.errors import InputError
-from support import pi
+from support import formats, pi
 from support.direct import codes
 
 
@@ -70,7 +70,7 @@ def test_what_the_host_wrote_is_not_the_users(preview):
     entries = after(entries, "custom_message", customType="note", content="from an extension")
     entries = after(entries, "branch_summary", summary="from a branch", fromId="e0")
 
-    assert said(preview(entries)) == ["mine"]
+    assert said(preview(entries)) == ["/x mine"]
 
 
 def test_a_users_command_counts_unless_it_is_excluded(preview):
@@ -123,3 +123,34 @@ def test_a_file_that_changed_in_the_middle_is_read_afresh(preview):
     entries[2]["message"] = pi.user("B")
 
     assert said(preview(entries)) == ["a", "B", "c"]
+
+
+def with_details(name, details, output="ok", **arguments):
+    call, result = pi.tool(name, output, **arguments)
+    return formats.messages_of([call, result | {"details": details}])
+
+
+def test_an_extension_that_reports_its_diffs_has_changed_those_files():
+    messages = with_details(
+        "ipython", {"diffs": [{"path": "a.py", "oldStr": "a", "newStr": "b"}]}, code="edit()"
+    )
+    assert messages[0].calls[0].changes == (("a.py", "a", "b"),)
+    assert formats.modified(with_details("git_diff", {"diffs": [{"path": "a.py"}]})) == []
+
+
+def test_an_extensions_task_list_is_read_from_its_details():
+    tasks = [
+        {"id": 1, "subject": "Parse", "status": "completed"},
+        {"id": 2, "subject": "X", "status": "deleted"},
+    ]
+    assert with_details("todo", {"tasks": tasks}, action="update")[-1].todos == (("Parse", "done", "1"),)
+
+
+def test_a_subagents_changes_are_read_from_its_details():
+    own = [*pi.read("a.py", "x"), *pi.tool("write", path="b.py", content="x"), pi.assistant("Report")]
+    run = {"agent": "worker", "messages": own}
+    call, *work, report = with_details(
+        "subagent", {"results": [run]}, "Report", agent="worker", task="Write b"
+    )
+    assert (call.calls[0].task, report.text, formats.modified(work)) == ("Write b", "Report", ["b.py"])
+    assert [(message.unseen, message.agent) for message in work] == 2 * [(True, "worker")]

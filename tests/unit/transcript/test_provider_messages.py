@@ -123,3 +123,8 @@ def test_a_whole_anthropic_response_gives_its_usage_summary_and_server_tools():
         7,
     )
     assert (result.failed, result.exit_code, result.text) == (True, 1, "boom")
+
+
+def test_a_status_line_is_no_output_unless_a_failure_said_nothing_else():
+    outputs = ("Exit code 2\nboom", "Exit code 2", "Exit code 0")
+    assert [result_of("bash", output).text for output in outputs] == ["boom", "Exit code 2", ""]

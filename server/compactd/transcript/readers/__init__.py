@@ -1,7 +1,7 @@
 """One reader per host."""
 
 from compactd.transcript.readers.anthropic import AnthropicReader
-from compactd.transcript.readers.base import Reader
+from compactd.transcript.readers.base import Context, Reader
 from compactd.transcript.readers.claude_code import ClaudeCodeReader
 from compactd.transcript.readers.codex import CodexReader
 from compactd.transcript.readers.openai import OpenAIReader
@@ -19,4 +19,4 @@ _IN_ORDER: tuple[Reader, ...] = (
 )
 READERS = {reader.name: reader for reader in _IN_ORDER}
 
-__all__ = ["READERS", "Reader"]
+__all__ = ["READERS", "Context", "Reader"]

@@ -14,7 +14,9 @@ from compactd.transcript.model import (
     ToolResult,
     Transcript,
 )
-from compactd.transcript.readers.base import each_entry
+from compactd.transcript.readers.base import Context, convert_each, each_entry, with_opening_summary
+from compactd.transcript.readers.claude_code_results import read_result, reason_for_refusal
+from compactd.transcript.readers.claude_code_text import split
 from compactd.transcript.readers.content import Content, read_content
 from compactd.transcript.readers.results import Calls, read_fields
 from compactd.transcript.readers.user_text import tagged, user_messages, without_reminders
@@ -38,9 +40,8 @@ class AnthropicReader:
     def select(self, entries: list[Json], warnings: Warnings) -> Transcript:
         return each_entry(self.name, entries)
 
-    def convert(self, raws: Sequence[Json]) -> list[list[Message]]:
-        calls = Calls()
-        return [_messages(as_mapping(raw), calls) for raw in raws]
+    def convert(self, raws: Sequence[Json], context: Context) -> list[list[Message]]:
+        return with_opening_summary(convert_each(raws, context, _messages), context)
 
 
 def blocks_of(message: dict[str, Any]) -> list[dict[str, Any]]:
@@ -69,19 +70,30 @@ def assistant_messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
     return [*(SummaryMessage(text) for text in summaries if text), reply, *results]
 
 
-def tool_results(raw: dict[str, Any], calls: Calls, *, always_flagged: bool = False) -> list[ToolResult]:
-    """With `always_flagged`, a result without `is_error` is a success, whatever its text says."""
-    results = []
+def tool_results(raw: dict[str, Any], calls: Calls, line: dict[str, Any] | None = None) -> list[Message]:
+    """`line` is Claude Code's, around the message. There a result fails only by its `is_error`."""
+    messages: list[Message] = []
     for block in blocks_of(raw):
-        if block.get("type") == "tool_result":
-            content = read_content(block.get("content"))
-            text = without_reminders(content.text)[0]
-            if block.get("is_error") and text.startswith("<tool_use_error>"):
-                text = tagged(text, "tool_use_error") or text
-            content = Content([text], content.images)
-            failed = True if block.get("is_error") is True else False if always_flagged else None
-            results.append(calls.result(as_text(block.get("tool_use_id")), content, failed))
-    return results
+        if block.get("type") != "tool_result":
+            continue
+        content = read_content(block.get("content"))
+        text = without_reminders(content.text)[0]
+        is_tools_error = bool(block.get("is_error")) and text.startswith("<tool_use_error>")
+        if is_tools_error:
+            text = tagged(text, "tool_use_error") or text
+        failed = True if block.get("is_error") is True else None if line is None else False
+        result = calls.result(as_text(block.get("tool_use_id")), Content([text], content.images), failed)
+        details, reason = as_mapping(_recorded(line or {})), []
+        if call := calls.get(result.call_id):
+            read_result(call, result, details)
+            if line is not None and result.failed and not is_tools_error:
+                reason = reason_for_refusal(call, result, line)
+        messages += calls.finish(result, details) + reason
+    return messages
+
+
+def _recorded(line: dict[str, Any]) -> Json:
+    return line.get("toolUseResult") or line.get("tool_use_result")
 
 
 def _messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
@@ -89,7 +101,8 @@ def _messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
         case "assistant":
             return assistant_messages(raw, calls)
         case "user":
-            return [*tool_results(raw, calls), *user_messages(read_content(raw.get("content")))]
+            # This is the API that Claude Code speaks, so its marks count here.
+            return [*tool_results(raw, calls), *user_messages(read_content(raw.get("content")), split)]
         case "system":
             return [SystemMessage(read_content(raw.get("content")).text)]
     return []

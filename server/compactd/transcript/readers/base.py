@@ -1,11 +1,33 @@
 """What a reader does, and the parts that readers share."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from compactd.errors import Warnings
 from compactd.text import Json
-from compactd.transcript.model import HostCompaction, Message, Record, Transcript
+from compactd.transcript.loose import as_mapping, as_text
+from compactd.transcript.model import (
+    HostCompaction,
+    Message,
+    Record,
+    Role,
+    SummaryMessage,
+    Transcript,
+    UserMessage,
+)
+from compactd.transcript.readers import added
+from compactd.transcript.readers.results import Calls
+from compactd.transcript.readers.user_text import SUMMARY_OPENINGS
+from compactd.transcript.tools.kinds import NO_KINDS, ToolKinds
+
+
+class Context(NamedTuple):
+    """What a run of records may be told from outside. It can be read without."""
+
+    tools: ToolKinds = NO_KINDS
+    # The last directory that earlier records gave.
+    directory: str = ""
+    is_start: bool = True
 
 
 class Reader(Protocol):
@@ -16,12 +38,42 @@ class Reader(Protocol):
     def select(self, entries: list[Json], warnings: Warnings) -> Transcript:
         """The active branch's records, with no messages yet. `Record.index` is the place in `entries`."""
 
-    def convert(self, raws: Sequence[Json]) -> list[list[Message]]:
+    def convert(self, raws: Sequence[Json], context: Context) -> list[list[Message]]:
         """The messages of each `Record.raw`.
 
         The archive keeps only the raws, so this must work on any run of them that starts at a cut point.
         It never raises: what it does not understand gives no message.
         """
+
+
+def convert_each(
+    raws: Sequence[Json], context: Context, read: Callable[[dict[str, Any], Calls], list[Message]]
+) -> list[list[Message]]:
+    calls = Calls(context.tools, context.directory)
+    return [
+        added.messages(raw, calls) if added.KIND in raw else read(raw, calls) for raw in map(as_mapping, raws)
+    ]
+
+
+def with_opening_summary(converted: list[list[Message]], context: Context) -> list[list[Message]]:
+    """In bare API messages, only its place tells a host's summary from a user who pastes one."""
+    for messages in converted if context.is_start else ():
+        for position, message in enumerate(messages):
+            if isinstance(message, UserMessage) and message.text.lstrip().startswith(SUMMARY_OPENINGS):
+                messages[position] = SummaryMessage(message.text)
+            if message.role not in (Role.SYSTEM, Role.INJECTED):
+                return converted
+    return converted
+
+
+def unknown_lines(lines: Iterable[dict[str, Any]], known: Collection[str]) -> list[str]:
+    """The types of lines that seem to hold a message, though they are of no known type."""
+    holders = (line for line in lines if line.get("type") not in known and "type" in line)
+    return [
+        as_text(line["type"])
+        for line in holders
+        if any("role" in as_mapping(line.get(key)) for key in ("message", "payload", "item"))
+    ]
 
 
 def active_branch(links: dict[int, tuple[str, str | None]], warnings: Warnings) -> list[int]:

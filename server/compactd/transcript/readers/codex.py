@@ -1,19 +1,26 @@
 """Codex: the lines of a rollout file. They wrap OpenAI's Responses items."""
 
+import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from compactd.errors import Warnings
 from compactd.text import Json
-from compactd.transcript.loose import as_int, as_list, as_mapping, as_text, as_timestamp
-from compactd.transcript.model import HostMessage, Message, Record, SummaryMessage, Transcript, UserMessage
-from compactd.transcript.readers.base import compaction_at, stamped
+from compactd.transcript.loose import as_list, as_mapping, as_text, as_timestamp
+from compactd.transcript.model import HostMessage, Message, SummaryMessage, ToolResult, Transcript
+from compactd.transcript.readers import added, codex_text
+from compactd.transcript.readers.base import Context, compaction_at, stamped, unknown_lines
+from compactd.transcript.readers.codex_events import tool_event
+from compactd.transcript.readers.codex_lines import JOB_END, RESUMED, Rollout, item_of
+from compactd.transcript.readers.codex_scripts import Scripts
 from compactd.transcript.readers.content import Content, read_content
 from compactd.transcript.readers.openai import item_messages
-from compactd.transcript.readers.results import Calls
+from compactd.transcript.readers.results import Calls, unseen_pair
 from compactd.transcript.readers.user_text import injected, tagged, user_messages
 
 _LINES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
+_AGENT_MESSAGE = re.compile(r"Message Type: (\w+)\n(?:[^\n]*+\n){0,5}?Payload:\n?")
 
 
 class CodexReader:
@@ -23,61 +30,89 @@ class CodexReader:
         return any(entry.get("type") in _LINES and "payload" in entry for entry in entries)
 
     def select(self, entries: list[Json], warnings: Warnings) -> Transcript:
-        transcript = Transcript(self.name, end_index=len(entries))
-        records = transcript.records
-        for index, entry in enumerate(map(as_mapping, entries)):
-            payload = as_mapping(entry.get("payload"))
-            if entry.get("type") == "session_meta":
-                # A fork's file goes on with its parent's header.
-                transcript.session_id = transcript.session_id or as_text(payload.get("id")) or None
-            elif entry.get("type") == "compacted":
-                # Its history repeats earlier items, unless the file begins here.
-                opens_file = transcript.session_id and not records
-                kept = as_list(payload.get("replacement_history")) if opens_file else []
-                records += [Record(raw, [], index) for raw in (entry, *kept)]
-            elif payload.get("type") == "thread_rolled_back":
-                _roll_back(records, as_int(payload.get("num_turns")) or 0)
-            # Events only repeat the items. The earliest files hold bare items.
-            elif entry.get("type") == "response_item" or ("type" in entry and "payload" not in entry):
-                records.append(Record(entry, [], index))
-        for position, record in enumerate(records):
+        lines = [as_mapping(entry) for entry in entries]
+        transcript = Transcript(self.name, end_index=len(entries), unknown=unknown_lines(lines, _LINES))
+        rollout = Rollout(transcript)
+        for index, line in enumerate(lines):
+            rollout.add(index, line)
+        for position, record in enumerate(transcript.records):
             if as_mapping(record.raw).get("type") == "compacted":
-                transcript.compaction = compaction_at(position, as_text(_item(record.raw).get("message")))
+                transcript.compaction = compaction_at(position, as_text(item_of(record.raw).get("message")))
         return transcript
 
-    def convert(self, raws: Sequence[Json]) -> list[list[Message]]:
-        calls = Calls()
+    def convert(self, raws: Sequence[Json], context: Context) -> list[list[Message]]:
+        calls, scripts = Calls(context.tools, context.directory), Scripts()
         return [
-            stamped(_messages(raw, calls), as_timestamp(raw.get("timestamp")))
+            stamped(_messages(raw, calls, scripts), as_timestamp(raw.get("timestamp")))
             for raw in map(as_mapping, raws)
         ]
 
 
-def _item(raw: Json) -> dict[str, Any]:
-    return as_mapping(as_mapping(raw).get("payload", raw))
-
-
-def _roll_back(records: list[Record], turns: int) -> None:
-    """Drop the last `turns` requests, with all that followed them."""
-    while turns > 0 and records:
-        item = _item(records.pop().raw)
-        said = user_messages(read_content(item.get("content"))) if item.get("role") == "user" else []
-        turns -= any(isinstance(message, UserMessage) for message in said)
-
-
-def _messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
-    item = _item(raw)
-    if raw.get("type") == "compacted":
+def _messages(raw: dict[str, Any], calls: Calls, scripts: Scripts) -> list[Message]:
+    item, kind = item_of(raw), raw.get("type")
+    if added.KIND in raw:
+        if raw[added.KIND] == RESUMED:
+            pairs = [as_list(pair) for pair in as_list(raw.get("done"))]
+            done = [(as_text(pair[0]), as_text(pair[-1])) for pair in pairs if pair]
+            scripts.resume(as_text(raw.get("of")), as_text(raw.get("text")), done)
+        return added.messages(raw, calls)
+    if kind in ("event_msg", JOB_END):
+        return _event(item, kind == JOB_END, calls, scripts)
+    if kind == "compacted":
         # A summary that OpenAI's servers wrote is encrypted, and leaves this empty.
         summary = as_text(item.get("message"))
         return [SummaryMessage(summary)] if summary else []
+    if item.get("type") == "agent_message":
+        return _from_agent(as_text(item.get("author")), read_content(item.get("content")).text)
+    match item.get("role"):
+        case "user":
+            return _user(raw, item, calls)
+        case "developer":
+            # Unlike a system prompt, these are part of the history.
+            return injected(read_content(item.get("content")).texts)
+        case "assistant" if as_mapping(raw.get("metadata")).get("compaction_output"):
+            # It is no reply, and the next line has it as a summary.
+            return injected(read_content(item.get("content")).texts)
+    return item_messages(item, calls, scripts)
+
+
+def _event(payload: dict[str, Any], ends_job: bool, calls: Calls, scripts: Scripts) -> list[Message]:
+    if not (event := tool_event(payload)):
+        return []
+    result = event.result()
+    if ends_job:
+        scripts.note_event("write_stdin", event.process)
+        result.ends_job, result.unseen = event.process, True
+        return [result]
+    scripts.note_event(event.name, event.command)
+    pair = unseen_pair(calls.add(event.id, event.name, event.arguments()), result)
+    return pair[:1] + calls.finish(result)
+
+
+def _from_agent(author: str, text: str) -> list[Message]:
+    header = _AGENT_MESSAGE.match(text)
+    words = text[header.end() :] if header else text
+    if header and header[1] == "FINAL_ANSWER":
+        return [ToolResult(words, ends_job=author, failed=words.startswith("Agent errored"))]
+    return [HostMessage(words, sender=author or "another agent")]
+
+
+def _user(raw: dict[str, Any], item: dict[str, Any], calls: Calls) -> list[Message]:
     content = read_content(item.get("content"))
-    if item.get("role") == "developer":
-        # Unlike a system prompt, these are part of the history.
-        return injected(content.texts)
-    if item.get("role") == "user" and content.text.startswith("<user_shell_command>"):
+    if content.text.startswith("<user_shell_command>") and "<result>" in content.text:
+        call_id = f"user-command-{as_text(raw.get('timestamp'))}"
         command = tagged(content.text.partition("<result>")[0], "command")
-        call = calls.add(f"user-command-{as_text(raw.get('timestamp'))}", "shell", {"command": command})
-        result = calls.result(call.id, Content([tagged(content.text, "result") + "\n"]))
-        return [HostMessage(calls=(call,)), result]
-    return item_messages(item, calls)
+        result = calls.result(call_id, Content([tagged(content.text, "result") + "\n"]))
+        return calls.run_by_user(call_id, command, result)
+    about = as_mapping(item.get("internal_chat_message_metadata_passthrough"))
+    kinds = zip(as_list(item.get("content")), as_list(about.get("content_item_kinds")), strict=False)
+    by_text = {as_text(as_mapping(block).get("text")): as_text(kind) for block, kind in kinds}
+    return user_messages(content, partial(_split, by_text))
+
+
+def _split(kinds: dict[str, str], text: str) -> list[Message]:
+    """Newer releases say of each block where it came from."""
+    kind = kinds.get(text, "")
+    if kind in ("", "unknown") or kind.startswith("user."):
+        return codex_text.split(text, is_sent_by_user=kind == "user.text")
+    return codex_text.split_hosts(text)

@@ -6,12 +6,22 @@ from typing import Any
 from compactd.errors import Warnings
 from compactd.text import Json, to_json
 from compactd.transcript.loose import as_list, as_mapping, as_text, first_text, parsed_object
-from compactd.transcript.model import AssistantMessage, Call, Message, SystemMessage, ToolResult, Transcript
-from compactd.transcript.readers.base import each_entry
+from compactd.transcript.model import (
+    AssistantMessage,
+    Call,
+    Kind,
+    Message,
+    SystemMessage,
+    ToolResult,
+    Transcript,
+)
+from compactd.transcript.readers import codex_text
+from compactd.transcript.readers.base import Context, convert_each, each_entry, with_opening_summary
+from compactd.transcript.readers.codex_scripts import Scripts
 from compactd.transcript.readers.content import Content, read_content
 from compactd.transcript.readers.pi import PiReader
-from compactd.transcript.readers.results import Calls, answers, read_fields
-from compactd.transcript.readers.user_text import injected, user_messages
+from compactd.transcript.readers.results import Calls, read_fields
+from compactd.transcript.readers.user_text import injected, split_plain, user_messages
 
 _PATCH_ACTIONS = {"create_file": "Add", "delete_file": "Delete"}
 
@@ -34,17 +44,18 @@ class OpenAIReader:
     def select(self, entries: list[Json], warnings: Warnings) -> Transcript:
         return each_entry(self.name, entries)
 
-    def convert(self, raws: Sequence[Json]) -> list[list[Message]]:
-        calls = Calls()
-        return [item_messages(as_mapping(raw), calls) for raw in raws]
+    def convert(self, raws: Sequence[Json], context: Context) -> list[list[Message]]:
+        scripts = Scripts()
+        converted = convert_each(raws, context, lambda raw, calls: item_messages(raw, calls, scripts))
+        return with_opening_summary(converted, context)
 
 
-def item_messages(item: dict[str, Any], calls: Calls) -> list[Message]:
+def item_messages(item: dict[str, Any], calls: Calls, scripts: Scripts) -> list[Message]:
     kind = as_text(item.get("type"))
-    if kind.endswith("_call_output"):
-        return _output(item, calls)
+    if kind.endswith("_call_output") or kind == "tool_search_output":
+        return _output(item, calls, scripts)
     if kind.endswith("_call"):
-        return _call_item(item, calls)
+        return _call_item(item, calls, scripts)
     if kind == "reasoning":
         thinking = read_content(item.get("summary")).text + read_content(item.get("content")).thinking
         return [AssistantMessage(thinking=thinking)]
@@ -56,11 +67,12 @@ def item_messages(item: dict[str, Any], calls: Calls) -> list[Message]:
         case "user" if as_mapping(item.get("extra")).get("interrupt_type") == "FormatError":
             return injected(content.texts)
         case "user":
-            return user_messages(content)
+            # Responses is the API that Codex speaks, so its marks count in those items.
+            return user_messages(content, codex_text.split if kind == "message" else split_plain)
         case "assistant":
             return [_assistant(item, content, calls)]
         case "tool" | "function":
-            return [_tool_message(item, calls)]
+            return calls.finish(_tool_message(item, calls), item.get("artifact"))
     return injected(content.texts)
 
 
@@ -85,14 +97,19 @@ def _function(call_id: str, fields: dict[str, Any], calls: Calls) -> Call:
     # A custom tool takes free text, and a model may write arguments that do not parse.
     if not arguments and as_text(given).strip() not in ("", "{}"):
         arguments = {"input": given}
-    return calls.add(call_id, as_text(fields.get("name")), arguments)
+    name, namespace = as_text(fields.get("name")), as_text(fields.get("namespace"))
+    if namespace.startswith("mcp__"):
+        name = f"{namespace.removesuffix('__')}__{name}"
+    # Between agents, to send a message is not to act on the world.
+    is_between_agents = name == "send_message" and namespace in ("collaboration", "agents")
+    return calls.add(call_id, name, arguments, kind=Kind.OTHER if is_between_agents else None)
 
 
-def _call_item(item: dict[str, Any], calls: Calls) -> list[Message]:
+def _call_item(item: dict[str, Any], calls: Calls, scripts: Scripts) -> list[Message]:
     call_id, name = first_text(item, "call_id", "id"), item["type"].removesuffix("_call")
     action = as_mapping(item.get("action"))
     if "name" in item:
-        call = _function(call_id, item, calls)
+        scripts.begin(call := _function(call_id, item, calls))
     elif name == "shell":
         call = calls.add(call_id, name, {"command": "\n".join(map(as_text, as_list(action.get("commands"))))})
     elif name == "apply_patch":
@@ -101,7 +118,7 @@ def _call_item(item: dict[str, Any], calls: Calls) -> list[Message]:
         patch = f"*** {verb} File: {as_text(operation.get('path'))}\n{as_text(operation.get('diff'))}"
         call = calls.add(call_id, name, {"input": patch})
     else:
-        call = calls.add(call_id, name, action)
+        call = calls.add(call_id, name, action or parsed_object(item.get("arguments")))
     messages: list[Message] = [AssistantMessage(calls=(call,))]
     if name == "mcp":
         error = item.get("error")
@@ -110,22 +127,36 @@ def _call_item(item: dict[str, Any], calls: Calls) -> list[Message]:
     return messages
 
 
-def _output(item: dict[str, Any], calls: Calls) -> list[Message]:
+def _output(item: dict[str, Any], calls: Calls, scripts: Scripts) -> list[Message]:
     call_id, output = first_text(item, "call_id", "id"), item.get("output")
     if item["type"] == "shell_call_output":
         return [_shell_output(call_id, [as_mapping(step) for step in as_list(output)])]
     failed = True if item.get("status") == "failed" else None
     if isinstance(output, dict) and "content" in output:
         output, failed = output["content"], True if output.get("success") is False else failed
-    result, call = calls.result(call_id, read_content(output), failed), calls.get(call_id)
-    if not call or call.name != "request_user_input":
-        return [result]
-    given = as_mapping(parsed_object(result.text).get("answers"))
-    asked = (
-        (question.get("question"), as_mapping(given.get(as_text(question.get("id")))).get("answers"))
-        for question in map(as_mapping, as_list(call.arguments.get("questions")))
-    )
-    return [result, *answers(asked)]
+    content, call = read_content(output), calls.get(call_id)
+    if "call_id" not in item and "name" in item:
+        # Codex adds context, such as a goal, as the output of no call.
+        return injected(content.texts)
+    if ran := scripts.output(call_id, content, calls):
+        return ran
+    result = calls.result(call_id, content, failed)
+    return [*calls.finish(result), *(_agents_in(call, result) if call else ())]
+
+
+def _agents_in(call: Call, result: ToolResult) -> list[Message]:
+    """Codex's sub-agents start in the background, and in early releases report to `wait_agent`."""
+    if call.name == "spawn_agent":
+        result.job = first_text(parsed_object(result.text), "agent_id", "task_name")
+    if call.name not in ("wait", "wait_agent"):
+        return []
+    statuses = as_mapping(parsed_object(result.text).get("status"))
+    ended = [
+        message for agent, status in statuses.items() for message in codex_text.agent_ended(agent, status)
+    ]
+    for message in ended:
+        message.unseen = True
+    return ended
 
 
 def _shell_output(call_id: str, steps: list[dict[str, Any]]) -> Message:
@@ -141,7 +172,7 @@ def _shell_output(call_id: str, steps: list[dict[str, Any]]) -> Message:
     return result
 
 
-def _tool_message(item: dict[str, Any], calls: Calls) -> Message:
+def _tool_message(item: dict[str, Any], calls: Calls) -> ToolResult:
     # SWE-agent writes a list of one.
     listed = next(iter(as_list(item.get("tool_call_ids"))), None)
     call_id = as_text(item.get("tool_call_id")) or as_text(listed) or as_text(item.get("name"))

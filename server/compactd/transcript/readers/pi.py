@@ -13,6 +13,7 @@ from compactd.transcript.model import (
     AssistantMessage,
     HostCompaction,
     HostMessage,
+    Kind,
     Message,
     Record,
     SummaryMessage,
@@ -21,15 +22,16 @@ from compactd.transcript.model import (
     Transcript,
     UserMessage,
 )
-from compactd.transcript.readers.base import active_branch, stamped
-from compactd.transcript.tools import describe_call, read_todos
+from compactd.transcript.readers import added
+from compactd.transcript.readers.base import Context, active_branch, convert_each, stamped, unknown_lines
+from compactd.transcript.readers.content import Content, read_content
+from compactd.transcript.readers.pi_tools import result_messages
+from compactd.transcript.readers.results import Calls, changes_made, unseen_pair
+from compactd.transcript.readers.user_text import attached_files, user_messages
 
 _OWN_ROLES = ("toolResult", "bashExecution", "custom", "hookMessage", "branchSummary", "compactionSummary")
-_SKILL = re.compile(r'<skill name="([^"]+)"[^>]*>.*</skill>\s*', re.S)
-_ATTACHED_FILE = re.compile(r'<file name="[^"\n]+">.*?</file>\n*', re.S)
-_EXIT_LINE = re.compile(
-    r"^Command (?:exited with code (-?\d{1,9})|aborted|timed out after \S+ seconds)\s*\Z", re.M
-)
+_SKILL = re.compile(r'<skill name="([^"\n]{1,200}+)"[^>\n]{0,2000}+>')
+_FILE_OPENING = re.compile(r'<file name="[^"\n]{1,1000}+">')
 
 
 class PiReader:
@@ -46,10 +48,15 @@ class PiReader:
         )
 
     def select(self, entries: list[Json], warnings: Warnings) -> Transcript:
-        transcript = Transcript(self.name, end_index=len(entries))
         objects = [as_mapping(entry) for entry in entries]
+        transcript = Transcript(
+            self.name, end_index=len(entries), unknown=unknown_lines(objects, ["message"])
+        )
         header = next((entry for entry in objects if entry.get("type") == "session"), {})
         transcript.session_id = as_text(header.get("id")) or None
+        transcript.directory = as_text(header.get("cwd"))
+        if transcript.directory:
+            transcript.records.append(added.place(0, transcript.directory))
         branch = _branch(objects, warnings)
         edits = {
             as_text(objects[index].get("targetId")): objects[index].get("replacement")
@@ -67,8 +74,8 @@ class PiReader:
             transcript.compaction = _compaction(objects, compactions[-1], transcript.records)
         return transcript
 
-    def convert(self, raws: Sequence[Json]) -> list[list[Message]]:
-        return [_messages(as_mapping(raw)) for raw in raws]
+    def convert(self, raws: Sequence[Json], context: Context) -> list[list[Message]]:
+        return convert_each(raws, context, _messages)
 
 
 def _branch(entries: list[dict[str, Any]], warnings: Warnings) -> list[int]:
@@ -102,8 +109,8 @@ def _apply_edit(record: Record, replacement: Json) -> bool:
         return False
     content = replacement.get("content") if isinstance(replacement, dict) else replacement
     edited = as_mapping(record.raw) | {"content": content}
-    if stub_ref(_content(content)[0]):
-        record.pruned = _messages(edited)
+    if stub_ref(read_content(content).text):
+        record.pruned = _messages(edited, Calls({}, ""))
     else:
         record.raw = edited
     return True
@@ -119,87 +126,82 @@ def _compaction(entries: list[dict[str, Any]], index: int, records: list[Record]
     return HostCompaction(as_text(entry.get("summary")), first_kept, bisect_left(indexes, index))
 
 
-def _content(content: object) -> tuple[str, int]:
-    """Its text, and how many images it has."""
-    if isinstance(content, str):
-        return content, 0
-    texts, images = [], 0
-    for block in map(as_mapping, as_list(content)):
-        if block.get("type") == "text":
-            texts.append(as_text(block.get("text")))
-        images += block.get("type") == "image"
-    return "\n".join(texts), images
-
-
-def _messages(raw: dict[str, Any]) -> list[Message]:
+def _messages(raw: dict[str, Any], calls: Calls) -> list[Message]:
     if raw.get("excludeFromContext"):
         return []
-    return stamped(_unstamped(raw), as_timestamp(raw.get("timestamp")))
+    return stamped(_unstamped(raw, calls), as_timestamp(raw.get("timestamp")))
 
 
-def _unstamped(raw: dict[str, Any]) -> list[Message]:
-    text, images = _content(raw.get("content"))
-    message: Message = HostMessage(text, images=images)
+def _unstamped(raw: dict[str, Any], calls: Calls) -> list[Message]:
+    content = read_content(raw.get("content"))
+    message: Message
     match raw.get("role"):
-        case "user":
-            return _user(text, images)
-        case "assistant":
-            return [_assistant(AssistantMessage(text, images=images), raw)]
         case "toolResult":
-            return [_tool_result(ToolResult(text, images=images), raw)]
+            return _subagents_work(raw, calls) + result_messages(raw, content, calls)
+        case "assistant":
+            return [_assistant(raw, content, calls)]
+        case "user":
+            return user_messages(content, _split) or [UserMessage(content.text)]
         case "bashExecution":
-            return _user_command(raw)
+            code = as_int(raw.get("exitCode"))
+            result = ToolResult(as_text(raw.get("output")), exit_code=code)
+            result.failed = bool(code or raw.get("cancelled"))
+            call_id = f"user-command-{as_timestamp(raw.get('timestamp'))}"
+            return calls.run_by_user(call_id, raw.get("command"), result)
         case "compactionSummary":
             message = SummaryMessage(as_text(raw.get("summary")))
         case "branchSummary":
-            message.text = f"Summary of a branch that the user left:\n{as_text(raw.get('summary'))}"
+            message = HostMessage(f"Summary of a branch that the user left:\n{as_text(raw.get('summary'))}")
         case "system":
             message = SystemMessage(to_json({k: v for k, v in raw.items() if k != "timestamp"}))
-    return [message] if message.text or images else []
+        case _:
+            message = HostMessage(content.text, images=content.images)
+    return [message] if message.text or message.images else []
 
 
-def _user(text: str, images: int) -> list[Message]:
-    """Pi expands skills and `@file` arguments into the user's message, ahead of what was typed."""
-    injected: list[Message] = []
-    start = 0
-    while block := _SKILL.match(text, start) or _ATTACHED_FILE.match(text, start):
-        injected.append(HostMessage(block[0], skill=block[1] if block.re is _SKILL else ""))
-        start = block.end()
-    message = UserMessage(text[start:], images=images)
-    return [*injected, message] if message.text or images or not injected else injected
+def _split(text: str) -> list[Message]:
+    """Pi expands a skill or `@file` arguments into the user's message, ahead of what was typed."""
+    if (skill := _SKILL.match(text)) and (end := text.rfind("</skill>")) > 0:
+        end += len("</skill>")
+        return [
+            HostMessage(text[:end], skill=skill[1]),
+            UserMessage(f"/{skill[1]} {text[end:].strip()}".rstrip()),
+        ]
+    end = 0
+    while _FILE_OPENING.match(text, end) and (closing := text.find("</file>", end)) > 0:
+        end = closing + len("</file>")
+        end += text.startswith("\n", end)
+    return [*attached_files(text[:end]), UserMessage(text[end:].lstrip("\n"))] if end else [UserMessage(text)]
 
 
-def _assistant(message: AssistantMessage, raw: dict[str, Any]) -> Message:
-    calls = []
-    for block in map(as_mapping, as_list(raw.get("content"))):
-        if block.get("type") == "toolCall":
-            arguments = as_mapping(block.get("arguments"))
-            calls.append(describe_call(as_text(block.get("id")), as_text(block.get("name")), arguments))
-        elif block.get("type") == "thinking":
-            message.thinking += as_text(block.get("thinking"))
+def _assistant(raw: dict[str, Any], content: Content, calls: Calls) -> Message:
+    message = AssistantMessage(content.text, images=content.images, thinking=content.thinking)
+    message.calls = tuple(
+        calls.add(as_text(block.get("id")), as_text(block.get("name")), as_mapping(block.get("arguments")))
+        for block in as_list(raw.get("content"))
+        if isinstance(block, dict) and block.get("type") == "toolCall"
+    )
     usage = as_mapping(raw.get("usage"))
-    message.calls = tuple(calls)
     message.interrupted = raw.get("stopReason") in ("aborted", "error", "length")
     message.input_tokens = sum(as_int(usage.get(key)) or 0 for key in ("input", "cacheRead", "cacheWrite"))
     message.output_tokens = as_int(usage.get("output")) or 0
     return message
 
 
-def _tool_result(message: ToolResult, raw: dict[str, Any]) -> Message:
-    message.call_id = as_text(raw.get("toolCallId"))
-    message.failed = raw.get("isError") is True
-    if raw.get("toolName") in ("bash", "powershell") and (ending := _EXIT_LINE.search(message.text[-80:])):
-        message.exit_code = int(ending[1]) if ending[1] else None
-        message.failed |= message.exit_code != 0
-    message.todos = read_todos(as_mapping(raw.get("details")).get("todos"))
-    return message
-
-
-def _user_command(raw: dict[str, Any]) -> list[Message]:
-    """A command that the user ran with `!`: a call and its result in one record."""
-    call_id = f"user-command-{as_timestamp(raw.get('timestamp'))}"
-    call = describe_call(call_id, "bash", {"command": raw.get("command")})
-    result = ToolResult(as_text(raw.get("output")), call_id=call.id)
-    result.exit_code = as_int(raw.get("exitCode"))
-    result.failed = bool(result.exit_code or raw.get("cancelled"))
-    return [HostMessage(calls=(call,)), result]
+def _subagents_work(raw: dict[str, Any], calls: Calls) -> list[Message]:
+    """Pi's sub-agent extensions keep each agent's messages in the result's details."""
+    call = calls.get(as_text(raw.get("toolCallId")))
+    if not call or call.kind is not Kind.AGENT:
+        return []
+    work: list[Message] = []
+    for rank, run in enumerate(map(as_mapping, as_list(as_mapping(raw.get("details")).get("results")))):
+        own = calls.apart()
+        plain = (
+            {k: v for k, v in as_mapping(m).items() if k != "details"} for m in as_list(run.get("messages"))
+        )
+        said = [message for entry in plain for message in _unstamped(entry, own)]
+        agent = as_text(run.get("agent")) or "sub-agent"
+        for made, result in changes_made(said):
+            made.id = f"{call.id}/{rank}/{made.id}"
+            work += unseen_pair(made, result, agent)
+    return work

@@ -1,4 +1,4 @@
-"""The files that a Python script writes, as far as its text shows. Agents without an edit tool use these."""
+"""The files that Python or Node.js code writes, as far as its text shows. Agents edit with such scripts."""
 
 import re
 
@@ -7,18 +7,21 @@ _TARGET = rf"(?:{_LITERAL}|\b([A-Za-z_]\w{{0,60}}+))"
 _STATEMENT = re.compile(
     rf"\b([A-Za-z_]\w{{0,60}}+) ?= ?(?:{_LITERAL}(?=[ \t\r]*(?:$|[;#])))?"
     rf"""|\bopen\({_TARGET}, ?(?:mode ?= ?)?["'][wax]b?\+?["']"""
-    rf"|(?<![\w.])(?<!/ ){_TARGET}\.write_(?:text|bytes)\(",
+    rf"|(?<![\w.])(?<!/ ){_TARGET}\.write_(?:text|bytes)\("
+    rf"|\b(?:write|append)File(?:Sync)?\({_TARGET},",
     re.M,
 )
 
 
-def written_by_python(code: str) -> list[str]:
+def written_by_code(code: str) -> list[str]:
     """Paths that are given as a literal, or through a variable that was last set to one."""
+    if "write" not in code and "open(" not in code and "appendFile" not in code:
+        return []
     variables: dict[str, str] = {}
     paths = []
-    for name, value, opened, opened_name, written, written_name in _STATEMENT.findall(code):
+    for name, value, *targets in _STATEMENT.findall(code):
         if name:
             variables[name] = value
         else:
-            paths.append(opened or written or variables.get(opened_name or written_name, ""))
+            paths.append("".join(targets[::2]) or variables.get("".join(targets[1::2]), ""))
     return [path for path in paths if path]
