@@ -382,6 +382,8 @@ export interface Hit {
   turn?: number | null;
   /** In milliseconds since the epoch: when it was written or, if the host does not say, archived. */
   timestamp?: number | null;
+  /** How many other messages say nearly the same, and are left out. */
+  repeats?: number | null;
 }
 
 export interface HostModel {
@@ -654,8 +656,8 @@ export interface RecallParams {
   since?: string | null;
   /** Only messages of this role. System prompts are found in no other way. */
   role?: "user" | "assistant" | "tool" | "summary" | "injected" | "system" | null;
-  /** The most hits to give. */
-  limit?: number;
+  /** The most hits to give. By default, as many as fit a page of 2,500 tokens. */
+  limit?: number | null;
   /** How many hits, or pages of a `ref`, to skip. */
   offset?: number;
   /** The stubs, or their refs, that the context shows. By default, those of the last `prune`. */

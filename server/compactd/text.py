@@ -12,6 +12,12 @@ Json = Any
 _SMALLEST_CUT = 40
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+# Fitted to o200k_base on the corpus: a word, the rest of a long one, digits, marks, white space, or a
+# character.
+_ROUGH_TOKEN = re.compile(
+    r"(?<=[a-z])[a-z]{1,3}|[ ._]?(?:[A-Z]?[a-z]{1,10}|[A-Z]{1,2}(?![a-z])|[\u0370-\u06ff]{1,3})|\d{1,3}"
+    r"| ?[!-/:-@\[-`{-~]{1,3}\n{0,2}|\n{1,2}|\s{1,16}|(?=[\U00010000-\U0010ffff])|."
+)
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -39,6 +45,11 @@ def json_without_tags(value: Json, tags: frozenset[str]) -> str:
 def _tag_start(tags: frozenset[str]) -> re.Pattern[str]:
     names = "|".join(map(re.escape, sorted(tags)))
     return re.compile(rf"<(?=\s{{0,8}}/?\s{{0,8}}(?:{names})(?![\w-]))", re.I)
+
+
+def rough_tokens(text: str) -> int:
+    """About what o200k_base gives, without the third of a second that its vocabulary takes to load."""
+    return len(_ROUGH_TOKEN.findall(text))
 
 
 def one_line(text: str) -> str:

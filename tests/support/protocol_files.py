@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -18,7 +19,7 @@ FOLDER = REPOSITORY / "protocol"
 SIDES = {"Client to server": TO_SERVER, "Server to client": TO_CLIENT}
 # These differ from run to run.
 VOLATILE = {"timestamp": 1_750_000_000_000, "updated": 1_750_000_000_000, "bytes": 73_728, "sizeBytes": 1_024}
-UNSTEADY = ("stats", "sessions", "context", "forget")
+UNSTEADY = ("stats", "sessions", "context", "forget", "recall")
 
 
 def all_schemas():
@@ -155,7 +156,9 @@ def exchange(method, params, result):
 
 
 def steadied(result):
-    return json.loads(json.dumps(result), object_hook=lambda o: {k: VOLATILE.get(k, v) for k, v in o.items()})
+    # Hits show the local time.
+    text = re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d", "2025-06-15 15:06", json.dumps(result))
+    return json.loads(text, object_hook=lambda o: {k: VOLATILE.get(k, v) for k, v in o.items()})
 
 
 if __name__ == "__main__":

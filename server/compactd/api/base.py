@@ -1,10 +1,23 @@
 """What all wire models share."""
 
+import ast
+import inspect
+import textwrap
 from datetime import datetime
+from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    ValidationError,
+)
 from pydantic.alias_generators import to_camel
+from pydantic_core import CoreSchema
 
 from compactd.errors import InputError
 from compactd.text import Json, well_formed
@@ -34,12 +47,34 @@ _ERRORS_NAMED = 5
 
 
 class Wire(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel, populate_by_name=True, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, defer_build=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        """With each field's docstring. `use_attribute_docstrings` would read them all at every start."""
+        described = handler(schema)
+        properties = handler.resolve_ref_schema(described)["properties"]
+        for name, docstring in _docstrings(cls).items():
+            field = properties.get(cls.model_fields[name].alias or name, {})
+            field["description"] = docstring
+        return described
 
     def dump(self) -> dict[str, Json]:
         return self.model_dump(by_alias=True)
+
+
+def _docstrings(model: type[Wire]) -> dict[str, str]:
+    """By field. A subclass's come last, and so count."""
+    found = {}
+    for each in reversed([base for base in model.__mro__ if issubclass(base, Wire)]):
+        (definition,) = ast.parse(textwrap.dedent(inspect.getsource(each))).body
+        for pair in pairwise(ast.iter_child_nodes(definition)):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return found
 
 
 def omitted_if_none() -> Any:

@@ -14,13 +14,18 @@ class Wording(NamedTuple):
     to_page: str
 
 
-FOR_A_TOOL = Wording(
-    "To read a message in full, recall its ref; add around: 3 for the messages beside it.",
-    "There is more: call again with offset {}.",
-)
+def for_a_tool(scope: str) -> Wording:
+    in_scope = ' with scope: "project"' * (scope == "project")
+    return Wording(
+        f"To read a message in full, recall its ref{in_scope}. Add around: 3 for the messages beside it.",
+        "There is more: call again with offset {}.",
+    )
 
 
-def page_text(result: RecallResult, wording: Wording = FOR_A_TOOL, *, names_sessions: bool = False) -> str:
+_FOR_A_TOOL = for_a_tool("branch")
+
+
+def page_text(result: RecallResult, wording: Wording = _FOR_A_TOOL, *, names_sessions: bool = False) -> str:
     blocks = [hit_text(hit, names_session=names_sessions) for hit in result.hits]
     if not blocks:
         return "Nothing matches."
@@ -34,6 +39,7 @@ def hit_text(hit: Hit, *, names_session: bool) -> str:
         "" if hit.turn is None else f"turn {hit.turn}",
         local_time(hit.timestamp),
         f"session {hit.session_id}" if names_session else "",
+        f"and {hit.repeats} like it" if hit.repeats else "",
         hit.source,
     ]
     return f"── {' · '.join(filter(None, about))}\n{hit.text}"

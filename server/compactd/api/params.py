@@ -235,8 +235,8 @@ class RecallParams(LineageParams):
     """Only messages from this ISO date or time on. With no offset, it is local time."""
     role: Literal["user", "assistant", "tool", "summary", "injected", "system"] | None = None
     """Only messages of this role. System prompts are found in no other way."""
-    limit: Size = 5
-    """The most hits to give."""
+    limit: Size | None = None
+    """The most hits to give. By default, as many as fit a page of 2,500 tokens."""
     offset: Count = 0
     """How many hits, or pages of a `ref`, to skip."""
     stubs: list[Text] | None = None

@@ -235,6 +235,8 @@ class Hit(Wire):
     """How many messages the user had sent on its branch, up to and with it. A summary's `[n]` is the same."""
     timestamp: int | None = None
     """In milliseconds since the epoch: when it was written or, if the host does not say, archived."""
+    repeats: int | None = omitted_if_none()
+    """How many other messages say nearly the same, and are left out."""
 
 
 class RecallResult(Result):

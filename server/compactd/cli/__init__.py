@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -25,7 +27,11 @@ def main() -> None:
             from compactd.cli import mcp
 
             mcp.run(Path.cwd())
-        case _:
+        case arguments:
+            if arguments[:1] == ["recall"]:
+                # An agent waits for it. Collecting, as it loads and as it exits, would add a fifth.
+                gc.disable()
+                atexit.register(gc.freeze)
             from compactd.cli import app
 
             app.main()

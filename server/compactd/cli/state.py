@@ -90,12 +90,14 @@ def clean(
 
 
 def latest_session_in(cwd: Path) -> str:
+    from compactd.store.checkpoints import latest_session
     from compactd.store.database import Database
-    from compactd.store.sessions import latest_session
     from compactd.workspace import Workspace
 
     workspace = Workspace.at(cwd)
-    if (session := latest_session(Database(workspace))) is None:
+    with Database(workspace).reading() as db:
+        session = latest_session(db)
+    if session is None:
         raise InputError(f"Nothing is archived in {workspace.root}. Run this where the agent works.")
     remark(f"Session {session}")
     return session

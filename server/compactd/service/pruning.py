@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from itertools import accumulate
 
 from compactd.api import results
 from compactd.api.params import CacheParams, PruneParams
@@ -19,6 +20,7 @@ from compactd.summarize.asking import Asker
 from compactd.summarize.gists import write_gists
 from compactd.summarize.model import ModelError
 from compactd.transcript.markers import stub_ref
+from compactd.transcript.model import Record, UserMessage
 
 
 async def prune(scope: Scope, params: PruneParams) -> PruneResult:
@@ -38,12 +40,17 @@ async def prune(scope: Scope, params: PruneParams) -> PruneResult:
     session_id = conversation.session_id or f"anonymous-{conversation.records[0].identity.digest:x}"
     live = conversation.records[placement.first_live :]
     shown = [ref for record in live for message in record.shown if (ref := stub_ref(message.text))]
-    saved, path = dict(zip(refs, originals, strict=True)), source_file(scope, params)
+    turns = _turns_before(live)
+    saved = {
+        ref: pruned.Original(segment, turns.get(id(target.asked_in), 0))
+        for ref, target, segment in zip(refs, targets, originals, strict=True)
+    }
+    path, after = source_file(scope, params), placement.lineage[-1].id if placement.lineage else None
     result.session_id = session_id
     try:
         await uninterrupted(
             lambda: pruned.save_originals(
-                scope.archive.database, session_id, path, saved, shown, scope.sieve.generation
+                scope.archive.database, session_id, path, saved, after, shown, scope.sieve.generation
             )
         )
     except StoreError as error:
@@ -92,6 +99,12 @@ def _originals(scope: Scope, conversation: Conversation, targets: list[Target]) 
     entries = dict(zip(records, scope.archive.numbered(wanted), strict=True))
     pairs = (dict.fromkeys((id(target.asked_in), id(target.record))) for target in targets)
     return [[Logged(entries[key], records[key]) for key in pair] for pair in pairs]
+
+
+def _turns_before(records: list[Record]) -> dict[int, int]:
+    """By the record's `id`: how many of the user's messages come before it."""
+    counts = (sum(isinstance(m, UserMessage) for m in record.messages) for record in records)
+    return dict(zip(map(id, records), accumulate(counts, initial=0), strict=False))
 
 
 def _ref_of(target: Target, original: Segment) -> str:

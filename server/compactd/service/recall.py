@@ -3,79 +3,132 @@
 import asyncio
 from collections.abc import Sequence
 
-from compactd.api.hits import page_text
+from compactd.api.base import milliseconds
+from compactd.api.hits import for_a_tool, page_text
 from compactd.api.params import RecallParams
 from compactd.api.results import Hit, RecallResult
-from compactd.assemble.tokens import Meter
-from compactd.errors import InputError, StoreError
-from compactd.service.branches import branch_at, latest_branch
+from compactd.errors import InputError
+from compactd.redaction import redact
+from compactd.service.libraries import Progress, searching
 from compactd.service.scope import Scope
-from compactd.store import pruned, search
-from compactd.store.passages import Passage
-from compactd.store.query import Query
-from compactd.transcript.refs import REF
+from compactd.store.passages import pieces, source_of
+from compactd.store.search import reading
+from compactd.store.search.excerpts import excerpt
+from compactd.store.search.index import Sort
+from compactd.store.search.library import Library
+from compactd.store.search.query import Query
+from compactd.store.search.ranking import Match, matches
+from compactd.store.search.scoring import Scorer
+from compactd.text import head_and_tail, rough_tokens
+from compactd.transcript.refs import REF, ref_number
 
-_SEARCH_TOKENS = 5_000
-_PAGE_TOKENS = 8_000
-_MOST_HITS = 50
+# Of the hits' texts, by `rough_tokens`, and so a little under the limits that the manual gives.
+_SEARCH_TOKENS = 2_400
+_PAGE_TOKENS = 7_500
+_MOST_HITS, _USUAL_HITS, _FEW_HITS = 50, 25, 5
+_MOST_AROUND, _NEIGHBOUR_CHARS = 20, 1_500
 
 
 async def recall(scope: Scope, params: RecallParams) -> RecallResult:
-    result = await asyncio.to_thread(_recall, scope, params)
-    result.text = page_text(result)
-    return result
-
-
-def _recall(scope: Scope, params: RecallParams) -> RecallResult:
-    if params.session_id is None:
-        raise InputError("sessionId: it is missing")
     subject = (params.ref or params.query or "").strip()
     if not subject:
         raise InputError(f"{'query' if params.ref is None else 'ref'}: it is empty")
-    # A fork names its parent before it has stored anything.
-    if params.has_parent:
-        lineage = branch_at(scope, params.parent, "parent").lineage if params.parent else []
-    else:
-        lineage = latest_branch(scope, params.session_id).lineage
-    segments = [checkpoint.entries for checkpoint in lineage]
-    stubs = (
-        None if params.stubs is None else [found[0] for stub in params.stubs if (found := REF.search(stub))]
-    )
     ref = subject if REF.fullmatch(subject) else None
-    try:
-        segments += pruned.shown_by(scope.archive.database, params.session_id, stubs, ref)
-    except StoreError as error:
-        scope.warnings.add("store-unreadable", str(error))
-    whole = search.read(scope.archive, segments, ref) if ref else []
-    if whole:
-        return _page(whole, params.offset)
-    if params.ref is not None:
-        raise InputError(f"ref: '{subject}' is not in the archive of session '{params.session_id}'")
-    query, limit = Query(subject), min(params.limit, _MOST_HITS)
-    passages = search.search(scope.archive, segments, query, params.offset + limit)
+
+    def work(library: Library) -> RecallResult:
+        if ref and (found := reading.read(library, ref_number(ref), min(params.around, _MOST_AROUND))):
+            return _read(ref, *found, params.offset)
+        return _search(library, Query(subject), params)
+
+    result = await asyncio.to_thread(searching, scope, params, ref, Progress(scope), work)
+    result.text = page_text(result, for_a_tool(params.scope), names_sessions=params.scope == "project")
+    return result
+
+
+def _search(library: Library, query: Query, params: RecallParams) -> RecallResult:
+    limit = min(params.limit or _USUAL_HITS, _MOST_HITS)
+    since = None if params.since is None else milliseconds(params.since)
+    ranked, scorer = matches(library, query, _sorts(params.role), since, params.offset)
+    # Few hits may each be longer.
+    scale = 2 if min(limit, len(ranked)) <= _FEW_HITS else 1
     hits, room = list[Hit](), _SEARCH_TOKENS
-    for passage in passages[params.offset : params.offset + limit]:
-        hit = _hit(passage, query.excerpt(passage.text))
-        if (room := room - Meter()(hit.text)) < 0 and hits:
+    for match in ranked[params.offset : params.offset + limit]:
+        hit = _hit(match, scorer, scale)
+        if (room := room - rough_tokens(hit.text) - 1) < 0:
+            if not hits:
+                hits.append(_shortened(hit, _SEARCH_TOKENS))
             break
         hits.append(hit)
     end = params.offset + len(hits)
-    return RecallResult(hits=hits, next_offset=end if end < len(passages) else None)
+    return RecallResult(hits=hits, next_offset=end if end < len(ranked) else None)
 
 
-def _page(passages: Sequence[Passage], offset: int) -> RecallResult:
-    page, room, texts = 0, _PAGE_TOKENS, list[str]()
-    for passage in passages:
-        size = Meter()(passage.text)
-        if size > room and room < _PAGE_TOKENS:
-            page, room = page + 1, _PAGE_TOKENS
-        if page > offset:
-            break
+def _sorts(role: str | None) -> set[Sort]:
+    if role is None:
+        return set(Sort) - {Sort.SYSTEM}
+    return {Sort.ASSISTANT, Sort.CALL} if role == "assistant" else {Sort[role.upper()]}
+
+
+def _hit(match: Match, scorer: Scorer, scale: float) -> Hit:
+    best = match.passages[0]
+    return Hit(
+        ref=best.ref,
+        role=best.role,
+        # The index says which passages have secrets, but an index is no thing to trust with that.
+        text=redact(excerpt(match, scorer, scale)),
+        source=source_of(best.call) if best.sort is Sort.TOOL and best.call else None,
+        session_id=best.at.shelf.session,
+        turn=best.at.turn,
+        timestamp=best.at.timestamp,
+        repeats=len(match.repeats) or None,
+    )
+
+
+def _shortened(hit: Hit, tokens: int) -> Hit:
+    chars = len(hit.text) * (tokens - 200) // max(rough_tokens(hit.text), 1)
+    return hit.model_copy(update={"text": head_and_tail(hit.text, chars, hit.ref)})
+
+
+def _read(
+    ref: str,
+    before: Sequence[reading.Whole],
+    whole: reading.Whole,
+    after: Sequence[reading.Whole],
+    offset: int,
+) -> RecallResult:
+    """The first page of a long message comes with its neighbours."""
+    pages = _pages(redact(whole.text), offset + 2)
+    hits = [_whole_hit(whole._replace(ref=ref), text) for text in pages[offset : offset + 1]]
+    if not offset and (before or after):
+        chars = min(_NEIGHBOUR_CHARS, 2 * _PAGE_TOKENS // len([*before, *after]))
+        earlier, later = (
+            [_whole_hit(each, head_and_tail(redact(each.text), chars, each.ref)) for each in side]
+            for side in (before, after)
+        )
+        hits = [*earlier, *hits, *later]
+    return RecallResult(hits=hits, next_offset=offset + 1 if len(pages) > offset + 1 else None)
+
+
+def _pages(text: str, most: int) -> list[str]:
+    pages, room = [""], _PAGE_TOKENS
+    for start, end in pieces(text):
+        size = rough_tokens(text[start:end])
+        if size > room and pages[-1]:
+            if len(pages) == most:
+                break
+            pages, room = [*pages, ""], _PAGE_TOKENS
+        pages[-1] += text[start:end]
         room -= size
-        texts += [passage.text] * (page == offset)
-    hits = [_hit(passages[0], "".join(texts))] if texts else []
-    return RecallResult(hits=hits, next_offset=offset + 1 if page > offset else None)
+    return pages
 
 
-def _hit(passage: Passage, text: str) -> Hit:
-    return Hit(ref=passage.ref, role=passage.role, text=text, source=passage.source or None)
+def _whole_hit(whole: reading.Whole, text: str) -> Hit:
+    return Hit(
+        ref=whole.ref,
+        role=whole.role,
+        text=text,
+        source=whole.source or None,
+        session_id=whole.session,
+        turn=whole.turn,
+        timestamp=whole.timestamp,
+    )

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from compactd.errors import Warnings
 from compactd.redaction import custom
-from compactd.spec.pattern import PatternError, compile_pattern
 
 if TYPE_CHECKING:
     import regex
@@ -27,6 +26,8 @@ def redacting(sources: Sequence[str], warnings: Warnings) -> AbstractContextMana
 @functools.lru_cache(maxsize=256)
 def _compiled(source: str) -> tuple["regex.Pattern[str]", str]:
     import regex
+
+    from compactd.spec.pattern import PatternError, compile_pattern
 
     try:
         return compile_pattern(source), ""

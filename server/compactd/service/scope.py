@@ -7,27 +7,30 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from compactd.api.params import Options, Params
 from compactd.errors import Warnings
-from compactd.extract.facts import Facts
 from compactd.lifecycle.breaker import Breaker
 from compactd.memo import Memo
 from compactd.settings import Settings, load_settings
-from compactd.spec.model import Match
 from compactd.store.archive import Archive
 from compactd.store.forgetting.sieve import Sieve
-from compactd.summarize.fold import FoldCache
 from compactd.text import Json
 from compactd.transcript.identity import Identity
 from compactd.transcript.load import Loader
 from compactd.workspace import Workspace
 
+# `recall` starts without these.
+if TYPE_CHECKING:
+    from compactd.extract.facts import Facts
+    from compactd.spec.model import Match
+    from compactd.summarize.fold import FoldCache
+
 _T = TypeVar("_T")
 
 # A lineage's segments, the spec's patterns, and the rules of redaction.
-FactsKey = tuple[tuple[str, ...], frozenset[Match], str]
+FactsKey = tuple[tuple[str, ...], frozenset["Match"], str]
 # Tells the user what is under way, and what percentage is done. It is called on the event loop.
 Report = Callable[[str, int], None]
 
@@ -60,14 +63,19 @@ class Process:
         self.sessions: Memo[tuple[Workspace, str], SessionMemory] = Memo(1024)
         self.facts: Memo[FactsKey, Facts] = Memo(16)
         self.loader = Loader()
-        self.folds = FoldCache()
         self.one_shot: dict[Workspace, str] = {}
         self.breaker = Breaker()
         self.generations: dict[Workspace, int] = {}
 
+    @functools.cached_property
+    def folds(self) -> "FoldCache":
+        from compactd.summarize.fold import FoldCache
+
+        return FoldCache()
+
     def drop_what_may_be_forgotten(self) -> None:
         self.facts.clear()
-        self.folds = FoldCache()
+        vars(self).pop("folds", None)
         for memory in self.sessions.values():
             memory.reassembled = (None, "")
 

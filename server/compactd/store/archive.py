@@ -19,7 +19,7 @@ from typing import NamedTuple
 from compactd.errors import StoreError
 from compactd.memo import Memo
 from compactd.store import checkpoints, log
-from compactd.store.database import Database, empty_store
+from compactd.store.database import Copy, Database, empty_store
 from compactd.store.forgetting import rules
 from compactd.store.forgetting.sieve import Sieve
 from compactd.store.model import INHERITED, Checkpoint, Entry, Logged, Segment, Session, Undo
@@ -77,6 +77,7 @@ class Archive:
         self._checkpoints: Memo[str, Checkpoint] = Memo(_REMEMBERED_CHECKPOINTS)
         self._sessions: dict[str, Session | None] = {}
         self._sieve = Sieve({})
+        self._copy: Copy | None = None
 
     def sieve(self) -> Sieve:
         """What is forgotten by now. If that has changed, what this object remembers is dropped or sieved."""
@@ -133,6 +134,20 @@ class Archive:
     def has_unwritten(self) -> bool:
         return bool(self._waiting)
 
+    @property
+    def has_current_copy(self) -> bool:
+        """Whether a copy was needed, and nobody has been able to write to the store since."""
+        return self._copy is not None and self._copy.made_at == self.database.stamp()
+
+    def copy(self) -> Database:
+        """The store in memory, with the records that wait."""
+        with self._lock:
+            if not self._copy or not self.has_current_copy:
+                self._copy = Copy(self.database)
+            with self._copy.writing() as db, suppress(log.RefTaken):
+                log.append(db, list(self._unwritten().values()))
+            return self._copy
+
     def commit(self, commit: Commit) -> Outcome:
         """Raises `Conflict`."""
         session_id = commit.checkpoint.session
@@ -182,7 +197,7 @@ class Archive:
 
     def _begin_generation(self, sieve: Sieve) -> None:
         new = [rule for number, rule in sieve.rules.items() if number not in self._sieve.rules]
-        self._sieve, self._sessions = sieve, {}
+        self._sieve, self._sessions, self._copy = sieve, {}, None
         self._checkpoints.clear()
         for session_id in list(self._waiting):
             self._strand(session_id)

@@ -64,6 +64,11 @@ def session(db: sqlite3.Connection, session_id: str) -> Session | None:
     return Session(*row) if row else None
 
 
+def latest_session(db: sqlite3.Connection) -> str | None:
+    row = db.execute("SELECT id FROM sessions ORDER BY updated DESC, rowid DESC").fetchone()
+    return row[0] if row else None
+
+
 def touch_session(db: sqlite3.Connection, session_id: str, transcript: str | None) -> None:
     db.execute(
         """INSERT INTO sessions (id, transcript, updated) VALUES (?1, ?2, ?3)

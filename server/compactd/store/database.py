@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from compactd import trust
-from compactd.errors import StoreError
+from compactd.errors import InputError, StoreError
 from compactd.store.files import naming, state_file
 from compactd.store.migrations import FORMAT_VERSION, migrate
 from compactd.store.schema import TABLES
@@ -84,9 +84,16 @@ class Database:
             connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
             connection.execute("VACUUM")
 
+    def stamp(self) -> tuple[int, int]:
+        """It changes when the file does."""
+        try:
+            status = self.path.stat()
+        except (OSError, InputError):
+            return 0, 0
+        return status.st_mtime_ns, status.st_size
+
     def _migrated_copy(self, original: sqlite3.Connection, version: int) -> sqlite3.Connection:
-        status = self.path.stat()
-        stamp = status.st_mtime_ns, status.st_size
+        stamp = self.stamp()
         if not self._copy or self._copy[0] != stamp:
             # With no name, SQLite keeps it in memory or in a file that it has already unlinked.
             copy = sqlite3.connect("", check_same_thread=False)
@@ -96,6 +103,34 @@ class Database:
                 migrate(copy, version)
             self._copy = stamp, copy
         return self._copy[1]
+
+
+class Copy(Database):
+    """The store as it is now, in memory, for a search that cannot write its index to the real one."""
+
+    def __init__(self, original: Database) -> None:
+        super().__init__(original.workspace)
+        self.made_at = original.stamp()
+        self._lock = threading.RLock()
+        self._db = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
+        self._db.execute("PRAGMA trusted_schema = OFF")
+        try:
+            with original.reading() as db:
+                db.execute("SELECT 1 FROM sessions")
+                db.backup(self._db)
+        except StoreError:
+            _create(self._db)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, _faults():
+            yield self._db
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, _faults(), self._db:
+            self._db.execute("BEGIN")
+            yield self._db
 
 
 def empty_store() -> sqlite3.Connection:

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from compactd.errors import StoreError
 from compactd.store import log
@@ -13,13 +14,33 @@ from compactd.store.packing import among, decoding
 from compactd.transcript.refs import ref_number
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_PAIRS = "SELECT call, result, session, updated, after, turn FROM pruned JOIN sessions ON id = session"
+
+
+class Original(NamedTuple):
+    # The record with the call, if that is another, and the one with the result.
+    segment: Segment
+    # How many of the user's messages there are between the checkpoint in force and the first of them.
+    turn: int
+
+
+class Pair(NamedTuple):
+    """A call and its result, as rows of the log."""
+
+    call: int
+    result: int
+    session: str
+    created: int
+    after: str | None
+    turn: int | None
 
 
 def save_originals(
     database: Database,
     session: str,
     transcript: str | None,
-    originals: Mapping[str, Segment],
+    originals: Mapping[str, Original],
+    after: str | None,
     already_shown: Collection[str],
     generation: int,
 ) -> None:
@@ -31,15 +52,19 @@ def save_originals(
         db.execute("UPDATE pruned SET shown = 0 WHERE session = ?", (session,))
         # A fork shows stubs that its parent session made.
         db.execute(
-            f"REPLACE INTO pruned SELECT DISTINCT ref, ?, result, call, 1 FROM pruned WHERE ref {_AMONG}",
+            "REPLACE INTO pruned SELECT DISTINCT ref, ?, result, call, 1, after, turn FROM pruned "
+            f"WHERE ref {_AMONG}",
             (session, _numbers(already_shown)),
         )
         try:
-            log.append(db, [logged for segment in originals.values() for logged in segment])
+            log.append(db, [logged for segment, _ in originals.values() for logged in segment])
         except log.RefTaken as error:
             raise StoreError("Another process has just archived a message under the same ref") from error
-        rows = [(ref_number(ref), session, s[-1].entry.ref, s[0].entry.ref) for ref, s in originals.items()]
-        db.executemany("REPLACE INTO pruned VALUES (?, ?, ?, ?, 1)", rows)
+        rows = [
+            (ref_number(ref), session, s[-1].entry.ref, s[0].entry.ref, after, turn)
+            for ref, (s, turn) in originals.items()
+        ]
+        db.executemany("REPLACE INTO pruned VALUES (?, ?, ?, ?, 1, ?, ?)", rows)
 
 
 def originals(database: Database, refs: Collection[str]) -> list[tuple[int, Logged]]:
@@ -53,15 +78,18 @@ def originals(database: Database, refs: Collection[str]) -> list[tuple[int, Logg
 
 
 def shown_by(
-    database: Database, session: str, stubs: Collection[str] | None, ref: str | None
-) -> list[tuple[Entry, ...]]:
-    """The calls and results behind a context's stubs, and behind `ref` if the session ever pruned it."""
-    with database.reading() as db:
-        rows = db.execute(
-            f"SELECT call, result FROM pruned WHERE ref {_AMONG} OR session = ? AND (shown AND ? OR ref = ?)",
-            (_numbers(stubs or ()), session, stubs is None, ref and ref_number(ref)),
-        )
-        return _entries(db, rows.fetchall())
+    db: sqlite3.Connection, session: str, stubs: Collection[str] | None, ref: str | None
+) -> list[Pair]:
+    """What is behind a context's stubs, and behind `ref` if the session ever pruned it."""
+    rows = db.execute(
+        f"{_PAIRS} WHERE ref {_AMONG} OR session = ? AND (shown AND ? OR ref = ?) ORDER BY turn",
+        (_numbers(stubs or ()), session, stubs is None, ref and ref_number(ref)),
+    )
+    return list(dict.fromkeys(map(Pair._make, rows)))
+
+
+def all_pairs(db: sqlite3.Connection) -> list[Pair]:
+    return list(dict.fromkeys(map(Pair._make, db.execute(_PAIRS))))
 
 
 def of_session(db: sqlite3.Connection, session: str) -> list[tuple[Entry, ...]]:

@@ -41,6 +41,12 @@ def read_all(db: sqlite3.Connection, session: str | None = None) -> list[Reading
     return found
 
 
+def entries(db: sqlite3.Connection, number: int) -> tuple[Entry, ...]:
+    row = db.execute("SELECT content FROM readings WHERE id = ?", (number,)).fetchone()
+    with decoding(f"reading {number}"):
+        return log.listed(db, unpacked(row[0]))
+
+
 def sources(db: sqlite3.Connection) -> dict[str, Source]:
     """By path."""
     rows = db.execute("SELECT path, session, stamp, updated FROM transcripts ORDER BY updated")

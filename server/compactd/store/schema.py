@@ -11,10 +11,12 @@ LOG_TABLES = (
     """CREATE TABLE checkpoints (
         id TEXT PRIMARY KEY, session TEXT NOT NULL, parent TEXT, segment TEXT NOT NULL,
         created INTEGER NOT NULL, content BLOB NOT NULL, undo BLOB NOT NULL)""",
-    # `ref` is the one in the stub. `result` and `call` are rows of `messages`.
+    # `ref` is the one in the stub. `result` and `call` are rows of `messages`. They come `turn` of the user's
+    # messages after the checkpoint `after`.
     """CREATE TABLE pruned (
         ref INTEGER NOT NULL, session TEXT NOT NULL, result INTEGER NOT NULL, call INTEGER NOT NULL,
-        shown INTEGER NOT NULL, PRIMARY KEY (ref, session, result)) WITHOUT ROWID""",
+        shown INTEGER NOT NULL, after TEXT, turn INTEGER,
+        PRIMARY KEY (ref, session, result)) WITHOUT ROWID""",
     # A pin of the whole project has no session.
     """CREATE TABLE pins (
         id TEXT NOT NULL, session TEXT, text TEXT NOT NULL, by_agent INTEGER NOT NULL,
@@ -33,5 +35,6 @@ SESSION_TABLES = (
         id TEXT PRIMARY KEY, head TEXT, latest TEXT, transcript TEXT, updated INTEGER NOT NULL)""",
     "CREATE TABLE written_files (mark TEXT PRIMARY KEY) WITHOUT ROWID",
 )
-# The search index's tables are in `index`. They are derived from the log, and are no part of the format.
+# The search index's tables are in `search.index`. They are derived from the log, and are no part of the
+# format.
 TABLES = (*LOG_TABLES, *SESSION_TABLES)

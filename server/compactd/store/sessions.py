@@ -58,12 +58,6 @@ def size(database: Database) -> Size:
         return Size(database.path.stat().st_size if database.path.exists() else 0, *counts)
 
 
-def latest_session(database: Database) -> str | None:
-    with database.reading() as db:
-        row = db.execute("SELECT id FROM sessions ORDER BY updated DESC, rowid DESC").fetchone()
-        return row[0] if row else None
-
-
 def without_transcript(database: Database) -> list[str]:
     """Sessions whose transcript file is gone. One that was given inline has none to lose."""
     with database.reading() as db:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from compactd.errors import Warnings
 from compactd.redaction import redact
-from compactd.store import checkpoints, index, log, pins, sessions
+from compactd.store import checkpoints, log, pins, sessions
 from compactd.store.database import Database
 from compactd.store.forgetting import rules
 from compactd.store.forgetting.editing import edited, edited_throughout
@@ -18,6 +18,7 @@ from compactd.store.forgetting.traces import Traces
 from compactd.store.inventory import Inventory
 from compactd.store.model import FORGOTTEN, Artifact, Checkpoint, Note, erased_hash
 from compactd.store.passages import full_text
+from compactd.store.search import index
 from compactd.text import one_line, strings
 
 

@@ -72,7 +72,7 @@ def _move_pruned(db: sqlite3.Connection) -> None:
         segment = _read_segment(db, segment_id)
         if entries := _log_segment(db, segment, set(segment.keys), ()):
             row = ref_number(ref), session, entries[-1].ref, entries[0].ref, shown
-            db.execute("INSERT OR REPLACE INTO pruned VALUES (?, ?, ?, ?, ?)", row)
+            db.execute("INSERT OR REPLACE INTO pruned VALUES (?, ?, ?, ?, ?, NULL, NULL)", row)
 
 
 def _earlier_entries(moved: dict[str | None, Checkpoint], parent: str | None) -> Iterable[Entry]:

@@ -1,0 +1,63 @@
+"""How text is divided into the words of the index. SQLite then folds and stems them."""
+
+import re
+import unicodedata
+from itertools import pairwise
+
+# Marks count as letters, or words in Indian scripts would fall apart at each vowel.
+TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+
+# These scripts put no space between words, or join particles to them.
+UNSPACED = re.compile(
+    r"[\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+"
+)
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_INNER_CAPITAL = re.compile(r"[a-z0-9][A-Z]|[A-Z]{3}[a-z]")
+_NAME = re.compile(r"[A-Za-z0-9]++(?:[_.-]++[A-Za-z0-9]++)*+")
+_JOINER = re.compile(r"[_.-]+")
+_ACCENT = re.compile(r"[\u0300-\u036f]")
+# Longer ones are hashes and encoded data, whose parts mean nothing.
+_LONGEST_NAME = 60
+
+
+def indexable(text: str) -> str:
+    """With each name both whole and in parts, so that `retry_count` and `retryCount` find each other."""
+    names = {name for name in _NAME.findall(text) if len(name) <= _LONGEST_NAME and not name.isdigit()}
+    parts = " ".join(without_humps(name) for name in names if _INNER_CAPITAL.search(name))
+    wholes = " ".join(joined(name) for name in names if not name.isalnum())
+    if not text.isascii():
+        text = UNSPACED.sub(lambda run: f" {' '.join([*run[0], *pairs(run[0])])} ", composed(text))
+    return f"{text} {parts} {wholes}"
+
+
+def pairs(run: str) -> list[str]:
+    return [first + second for first, second in pairwise(run)]
+
+
+def names_in(text: str) -> list[str]:
+    return [name for name in _NAME.findall(text) if len(name) <= _LONGEST_NAME]
+
+
+def without_humps(name: str) -> str:
+    return _HUMP.sub(" ", name)
+
+
+def joined(name: str) -> str:
+    return _JOINER.sub("", name)
+
+
+def tokens(text: str) -> list[str]:
+    """As the tokenizer divides it."""
+    spaced = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in text)
+    return spaced.split()
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def folded(text: str) -> str:
+    """As the index compares words: with no case and no accents."""
+    if text.isascii():
+        return text.lower()
+    return composed(_ACCENT.sub("", unicodedata.normalize("NFD", text.lower())))
