@@ -182,3 +182,19 @@ def test_a_claude_code_subagent_gets_and_recalls_its_own_past(tmp_path):
     assert all(fact in compacted.text for fact in ("notes.txt", TOOL))
     assert RULE not in compacted.text and "port 4711" not in compacted.text
     assert "deploy port 4711" in recalled.last
+
+
+def test_after_clear_claude_codes_running_server_no_longer_recalls_the_old_conversation(tmp_path):
+    with HookedClaudeCode(tmp_path) as host:
+        host.install()
+        recall, found = [host.use("recall", query="deploy port"), "Done."], []
+        steps = [(RULE, [host.shell(LONG_OUTPUT), "Done."]), ("/compact", []), ("Go on", recall)]
+
+        with host.stream() as claude:
+            for prompt, replies in [*steps, ("/clear", []), ("Go on", recall)]:
+                host.model.script.extend(replies)
+                claude.send(type="user", message={"role": "user", "content": prompt})
+                claude.until(type="result")
+                found += [host.model.requests[-1].last] * (replies is recall)
+
+    assert ["deploy port 4711" in answer for answer in found] == [True, False]

@@ -29,6 +29,13 @@ def settings(home):
     return home / ".claude/settings.json"
 
 
+def compacted(workspace, make):
+    """What the host gives its hook."""
+    path = conversation(make()).save(workspace / "t.jsonl")
+    event = {"session_id": "s", "source": "compact", "cwd": str(workspace), "transcript_path": str(path)}
+    return json.dumps(event).encode()
+
+
 def groups(path):
     return json.loads(path.read_text(encoding="utf-8-sig"))["hooks"]["SessionStart"]
 
@@ -50,17 +57,10 @@ def test_the_installed_command_runs_without_path_and_can_be_undone(
     (group,) = groups(path)
     assert group["matcher"] == "compact"
 
-    transcript = conversation(make()).save(workspace / "t.jsonl")
-    event = {
-        "session_id": "s",
-        "source": "compact",
-        "cwd": str(workspace),
-        "transcript_path": str(transcript),
-    }
     done = subprocess.run(
         group["hooks"][0]["command"],
         shell=True,
-        input=json.dumps(event).encode(),
+        input=compacted(workspace, make),
         capture_output=True,
         env={"HOME": str(home), "PATH": "/usr/bin:/bin"},
     )
@@ -230,13 +230,6 @@ def test_on_windows_powershell_runs_the_hook(folder, home, workspace, tmp_path, 
     monkeypatch.setattr("compactd.hosts.install.own_command", lambda: [str(program)])
     for host in (CODEX, CLAUDE_CODE):
         install(host, None, undo=False)
-    transcript = conversation(Codex()).save(workspace / "t.jsonl")
-    event = {
-        "session_id": "s",
-        "source": "compact",
-        "cwd": str(workspace),
-        "transcript_path": str(transcript),
-    }
 
     done = subprocess.run(
         [
@@ -245,7 +238,7 @@ def test_on_windows_powershell_runs_the_hook(folder, home, workspace, tmp_path, 
             "-Command",
             groups(home / ".codex/hooks.json")[0]["hooks"][0]["command"],
         ],
-        input=json.dumps(event).encode(),
+        input=compacted(workspace, Codex),
         capture_output=True,
         env={"HOME": str(home), "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"},
     )
