@@ -124,7 +124,7 @@ def test_install_work_two_compactions_recall_resume_and_undo(host):
     found = host.answer_to("recall", query="deploy port")
 
     before = host.model.requests[-2].text
-    assert all(fact in before for fact in (RULE, LATER, TOOL)) and "port 4711" not in before
+    assert all(fact in before for fact in (RULE, LATER, "notes.txt", TOOL)) and "port 4711" not in before
     assert "deploy port 4711" in found and "latest" not in found
     session = json.dumps({"sessionId": host.transcript().stem[-36:]})
     assert "wombat" in host.sandbox.run("compactd", "call", "pin", stdin=session).stdout
