@@ -1,5 +1,6 @@
 """Real Claude Code and Codex with the hook and the MCP server, judged by what reaches the model."""
 
+import contextlib
 import json
 
 import pytest
@@ -30,14 +31,37 @@ class Hooked:
         """Of the agent's latest request."""
         return self.model.requests[-1].text
 
-    def answer_to(self, tool, **arguments):
-        self.say("Go on", self.use(tool, **arguments), "Done.")
-        return self.model.requests[-1].last
+    @contextlib.contextmanager
+    def running(self):
+        """One process of the host, which resumes the conversation. Gives a function that prompts it."""
+        with self.prompter() as prompt:
+
+            def tell(text, *replies):
+                """Gives the last message that the model was sent."""
+                self.model.script.extend([*replies, "Done."] * (text[0] != "/"))
+                prompt(text)
+                assert not self.model.script
+                return self.model.requests[-1].last
+
+            yield tell
+
+    @property
+    def recall(self):
+        return self.use("recall", query="deploy port")
 
 
 class HookedClaudeCode(Hooked, ClaudeCode):
     def is_for_summary(self, request):
         return "<summary>" in request.last
+
+    @contextlib.contextmanager
+    def prompter(self):
+        def prompt(text):
+            claude.send(type="user", message={"role": "user", "content": text})
+            claude.until(type="result")
+
+        with self.stream() as claude:
+            yield prompt
 
     def install(self, *flags):
         self.compactd("install", "claude-code", *flags)
@@ -63,9 +87,17 @@ class HookedCodex(Hooked, Codex):
     def is_for_summary(self, request):
         return "CONTEXT CHECKPOINT COMPACTION" in request.last
 
-    def compact(self):
-        """At the next prompt. After /compact, Codex forgets to run the hook if it ends before that prompt."""
-        self.say("Go on", Reply("Done.", used=self.COMPACT_AT + 1))
+    @contextlib.contextmanager
+    def prompter(self):
+        def prompt(text):
+            if text == "/compact":
+                server.request("thread/compact/start", threadId=thread)
+            else:
+                server.request("turn/start", threadId=thread, input=[{"type": "text", "text": text}])
+            server.until(method="turn/completed")
+
+        with self.app_server() as (server, thread):
+            yield prompt
 
     def install(self, *flags):
         if flags:
@@ -112,40 +144,44 @@ def host(request, tmp_path):
 
 
 def test_install_work_two_compactions_recall_resume_and_undo(host):
-    """Each prompt resumes the conversation in a new process."""
     host.install()
     assert "MCP server in" in host.compactd("doctor")
-    host.say(RULE, host.shell(LONG_OUTPUT), host.shell("touch notes.txt"), "Done.")
-    host.compact()
-    host.say(LATER, host.use("pin", text="The mascot is a wombat"), "Done.")
-    assert HOSTS_OWN in host.context and RULE in host.context and TOOL in host.context
-    host.compact()
+    with host.running() as tell:
+        tell(RULE, host.shell(LONG_OUTPUT), host.shell("touch notes.txt"))
+        tell("/compact")
+        assert "Pinned" in tell(LATER, host.use("pin", text="The mascot is a wombat"))
+        assert all(fact in host.context for fact in (HOSTS_OWN, RULE, "notes.txt", f"`{TOOL}` tool"))
+        tell("/compact")
+        tell("Go on")
+        assert all(fact in host.context for fact in (RULE, LATER, "notes.txt"))
+        assert "port 4711" not in host.context
 
-    found = host.answer_to("recall", query="deploy port")
+    host.say("Go on", host.recall, "Done.")
 
-    before = host.model.requests[-2].text
-    assert all(fact in before for fact in (RULE, LATER, "notes.txt", TOOL)) and "port 4711" not in before
+    found = host.model.requests[-1].last
     assert "deploy port 4711" in found and "latest" not in found
     session = json.dumps({"sessionId": host.transcript().stem[-36:]})
     assert "wombat" in host.sandbox.run("compactd", "call", "pin", stdin=session).stdout
 
     host.uninstall()
-    host.compact()
-    host.say("Go on", "Done.")
+    with host.running() as tell:
+        tell("/compact")
+        tell("Go on")
     assert HOSTS_OWN in host.context and f"`{TOOL}` tool" not in host.context
     assert "compactd" not in host.run("mcp", "list").stdout
 
 
-def test_with_a_projects_set_up_each_conversation_recalls_its_own_past(host):
+def test_with_a_projects_set_up_a_conversation_recalls_its_own_past(host):
     host.sandbox.run("git", "init", "--quiet")
     host.install("--project")
-    host.say(RULE, host.shell(LONG_OUTPUT), "Done.")
-    host.compact()
-    assert "deploy port 4711" in host.answer_to("recall", query="deploy port")
-
-    host.has_started = False
-
-    assert "4711" not in host.answer_to("recall", query="deploy port")
+    with host.running() as tell:
+        tell(RULE, host.shell(LONG_OUTPUT))
+        tell("/compact")
+        assert "deploy port 4711" in tell("Go on", host.recall)
+        if isinstance(host, ClaudeCode):
+            # Its server keeps running, with the old session in its environment.
+            tell("/clear")
+            assert "port 4711" not in (found := tell("Go on", host.recall)) and "project" in found
     assert ".pi" not in host.sandbox.run("git", "status", "--porcelain").stdout
 
 
@@ -158,11 +194,12 @@ def test_when_compactd_fails_the_host_compacts_by_itself_and_carries_on(host, fa
     host.install()
     host.break_compactd(program)
 
-    host.say(RULE, "Done.")
-    host.compact()
-    host.say("Go on", host.shell("echo $((6 * 7))0"), "Done.")
+    with host.running() as tell:
+        tell(RULE)
+        tell("/compact")
+        assert "420" in tell("Go on", host.shell("echo $((6 * 7))0"))
 
-    assert HOSTS_OWN in host.context and "420" in host.model.requests[-1].last
+    assert HOSTS_OWN in host.context
     assert fault == "missing" or set((host.home / "started").read_text().split()) == {"hook", "mcp"}
 
 
@@ -172,29 +209,18 @@ def test_a_claude_code_subagent_gets_and_recalls_its_own_past(tmp_path):
         task = {"description": "Look", "prompt": "Find the port", "subagent_type": "general-purpose"}
         work = [host.shell(LONG_OUTPUT), host.shell("touch notes.txt"), host.shell("true")]
         filling = Reply(calls=host.shell("true").calls, used=990_000)
-        recall = host.use("recall", query="deploy port")
 
         host.say(
-            RULE, call("Agent", run_in_background=False, **task), *work, filling, recall, "Found.", "Done."
+            RULE,
+            call("Agent", run_in_background=False, **task),
+            *work,
+            filling,
+            host.recall,
+            "Found.",
+            "Done.",
         )
 
     compacted, recalled = (request for request in host.model.requests if HOSTS_OWN in request.text)
     assert all(fact in compacted.text for fact in ("notes.txt", TOOL))
     assert RULE not in compacted.text and "port 4711" not in compacted.text
     assert "deploy port 4711" in recalled.last
-
-
-def test_after_clear_claude_codes_running_server_no_longer_recalls_the_old_conversation(tmp_path):
-    with HookedClaudeCode(tmp_path) as host:
-        host.install()
-        recall, found = [host.use("recall", query="deploy port"), "Done."], []
-        steps = [(RULE, [host.shell(LONG_OUTPUT), "Done."]), ("/compact", []), ("Go on", recall)]
-
-        with host.stream() as claude:
-            for prompt, replies in [*steps, ("/clear", []), ("Go on", recall)]:
-                host.model.script.extend(replies)
-                claude.send(type="user", message={"role": "user", "content": prompt})
-                claude.until(type="result")
-                found += [host.model.requests[-1].last] * (replies is recall)
-
-    assert ["deploy port 4711" in answer for answer in found] == [True, False]
