@@ -3,7 +3,8 @@
 import os
 import posixpath
 import re
-from dataclasses import dataclass
+import stat
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from compactd.errors import InputError
@@ -74,19 +75,48 @@ def _write_fault(path: str) -> str | None:
     return None
 
 
+def _root_of(folder: Path) -> Path:
+    """The nearest folder with a `.pi`, or the repository's root if that comes first, or else `folder`."""
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    for each in (folder, *folder.parents):
+        # The home folder's `.pi` is Pi's own, and a repository there is no project.
+        if each != folder and (home.is_relative_to(each) or _is_someone_elses(each, folder)):
+            break
+        is_pis_own = each != folder and os.path.isdir(each / ".pi/agent/sessions")
+        if (os.path.isdir(each / ".pi") and not is_pis_own) or os.path.exists(each / ".git"):
+            return each
+    return folder
+
+
+def _is_someone_elses(above: Path, folder: Path) -> bool:
+    """Anyone can put a `.pi` in /tmp. As git does, the search stays among one owner's folders."""
+    try:
+        status = above.stat()
+        return bool(status.st_mode & stat.S_ISVTX) or status.st_uid != folder.stat().st_uid
+    except OSError:
+        return True
+
+
 @dataclass(frozen=True)
 class Workspace:
     root: Path
+    # Where the request was made: `root`, or a folder below it. The request's relative paths start there.
+    given: Path | None = field(default=None, compare=False)
 
     @classmethod
     def at(cls, folder: str | Path) -> "Workspace":
+        """The workspace that the folder is in."""
         try:
-            root = Path(folder).resolve(strict=True)
+            given = Path(folder).resolve(strict=True)
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"cwd: cannot open the folder {folder}") from error
-        if not root.is_dir():
+        if not given.is_dir():
             raise InputError(f"cwd: {folder} is not a folder")
-        return cls(root)
+        return cls(_root_of(given), given)
+
+    @property
+    def folder(self) -> Path:
+        return self.given or self.root
 
     def path(self, relative: str) -> Path:
         """The file at `relative`, with links followed, if that is inside the workspace and not git's own."""

@@ -4,6 +4,7 @@ import importlib
 import itertools
 import json
 import posixpath
+import re
 import sys
 from datetime import UTC, datetime
 
@@ -449,3 +450,12 @@ def messages_of(entries, format_name=None):
 
 def loaded(entries, format_name=None):
     return load_messages(json.loads(json.dumps(entries)), format_name, Warnings())
+
+
+def place(make, home, cwd):
+    """The folder in which the host keeps its conversations in `cwd`."""
+    if make is Pi:
+        return home / ".pi/agent/sessions" / f"-{str(cwd).replace('/', '-')}--"
+    if make is ClaudeCode:
+        return home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(cwd))
+    return home / ".codex/sessions/2026/01/02"

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from compactd import __version__
-from compactd.cli import conversation, evaluation, hosts, memory, raw, sharing, specs, state
+from compactd.cli import carrying, conversation, evaluation, hosts, memory, raw, sharing, specs, state
 from compactd.cli.terminal import complain
 from compactd.errors import InputError, StoreError
 
@@ -15,6 +15,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     conversation.preview,
     conversation.compact,
+    carrying.handoff,
+    carrying.context,
     memory.recall,
     memory.sessions,
     memory.pin,

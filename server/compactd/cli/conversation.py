@@ -15,12 +15,17 @@ def find_transcript(
     given: Path | None, cwd: Path, format_name: str | None = None, session_id: str | None = None
 ) -> Path:
     from compactd.transcript.discovery import HOSTS, latest_conversation
+    from compactd.workspace import Workspace
 
     if given:
         return given.absolute()
     if format_name is not None and format_name not in HOSTS:
         raise InputError(f"--format: conversations are found for {', '.join(HOSTS)}. Name a transcript.")
-    if not (found := latest_conversation(cwd.resolve(), format_name, session_id)):
+    workspace = Workspace.at(cwd)
+    latest = (
+        latest_conversation(each, format_name, session_id) for each in (workspace.folder, workspace.root)
+    )
+    if not (found := next(filter(None, latest), None)):
         hosts = HOSTS[format_name] if format_name else "Pi, Claude Code, Codex or OpenCode"
         named = f" with the id '{session_id}'" if session_id else ""
         raise InputError(f"No {hosts} conversation{named} was found for {cwd.resolve()}. Name a transcript.")

@@ -1,5 +1,6 @@
 """The commands that write, choose and check specs."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -74,7 +75,9 @@ def check(
     paths = (
         [_spec_path(given, cwd) for given in specs]
         if specs
-        else [cwd / path for path in spec_files(workspace)]
+        else [
+            cwd / os.path.relpath(workspace.root / path, workspace.folder) for path in spec_files(workspace)
+        ]
     )
     found = []
     for path in paths:

@@ -6,6 +6,7 @@ from compactd.api.results import Breakdown, ContextResult, Dropped, Share
 from compactd.text import one_line, plural
 
 _COLUMNS, _NAME_COLUMNS, _BAR_CELLS = 80, 18, 24
+_SOURCE_COLUMNS = 60
 _TOOLS_SHOWN, _REQUESTS_SHOWN = 8, 8
 _OTHER = "`other` is what the provider counts beyond the messages, such as the prompt."
 
@@ -22,7 +23,7 @@ def context_text(result: ContextResult) -> str:
 
 
 def _dropped(dropped: Dropped) -> list[str]:
-    who = "The last compaction" if dropped.checkpoint else "The host's own compaction"
+    who = "The last compaction" if dropped.checkpoint else "The host's own compactions have"
     heading = (
         f"{who} dropped {plural(dropped.messages, 'message')} of about {dropped.tokens:,} tokens,\n"
         f"and left a summary of {dropped.summary_tokens:,}"
@@ -34,7 +35,10 @@ def _dropped(dropped: Dropped) -> list[str]:
 
 
 def _tables(breakdown: Breakdown) -> list[str]:
-    largest = [f"{each.tokens:>7,}  turn {each.turn:<3} {each.source}" for each in breakdown.largest]
+    largest = [
+        f"{each.tokens:>7,}  turn {each.turn:<3} {_ends(each.source, _SOURCE_COLUMNS)}"
+        for each in breakdown.largest
+    ]
     tools = breakdown.tools[:_TOOLS_SHOWN]
     calls = [f"  {plural(tool.count, 'call')}" for tool in tools]
     return [
@@ -60,3 +64,9 @@ def _titled(title: str, lines: Sequence[str]) -> list[str]:
 
 def _clipped(text: str, columns: int) -> str:
     return text if len(text) <= columns else f"{text[: columns - 1]}…"
+
+
+def _ends(text: str, columns: int) -> str:
+    """A path says most at its end."""
+    start = columns // 3
+    return text if len(text) <= columns else f"{text[:start]}…{text[start + 1 - columns :]}"

@@ -58,7 +58,7 @@ class Conversation:
 def read_conversation(scope: Scope, params: ConversationParams) -> Conversation:
     loader, tools = scope.process.loader, scope.settings.tools
     if params.transcript_path is not None:
-        path = scope.workspace.root / params.transcript_path
+        path = scope.workspace.folder / params.transcript_path
         if params.live_entry_ids:
             wait_for_entry(path, params.live_entry_ids[-1])
         transcript = loader.file(path, params.format, scope.warnings, tools)
@@ -86,7 +86,7 @@ def read_conversation(scope: Scope, params: ConversationParams) -> Conversation:
 
 def source_file(scope: Scope, params: ConversationParams) -> str | None:
     given = params.transcript_path or params.source_path
-    return os.path.normpath(scope.workspace.root / given) if given and given.isprintable() else None
+    return os.path.normpath(scope.workspace.folder / given) if given and given.isprintable() else None
 
 
 def keep_tokens(scope: Scope, params: ConversationParams) -> int:

@@ -1,7 +1,9 @@
 """`forget`. The package `store.forgetting` says how it works."""
 
 import asyncio
+import functools
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from compactd.api.base import milliseconds
 from compactd.api.hits import hit_text
@@ -9,6 +11,7 @@ from compactd.api.params import ForgetParams
 from compactd.api.results import ForgetResult, Hit
 from compactd.errors import InputError, Warnings
 from compactd.redaction import redact
+from compactd.service.discovered import found_in
 from compactd.service.remaking import remade
 from compactd.service.scope import Scope, uninterrupted
 from compactd.spec.resolve import load_file, spec_files
@@ -44,9 +47,12 @@ async def forget(scope: Scope, params: ForgetParams) -> ForgetResult:
 
 
 def erase(scope: Scope, subject: Subject, *, confirm: bool) -> tuple[Erasure, Inventory]:
-    def read_transcript(session: str, path: str | None) -> Sequence[Record]:
+    discovered = functools.cache(lambda: {each.session_id: each.path for each in found_in(scope.workspace)})
+
+    def read_transcript(session: str, known: str | None) -> Sequence[Record]:
+        path = known or discovered().get(session)
         try:
-            return load_transcript(scope.workspace.root / path, None, Warnings()).records if path else []
+            return load_transcript(Path(path), None, Warnings()).records if path else []
         except InputError:
             return []
 

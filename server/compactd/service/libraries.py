@@ -1,6 +1,7 @@
 """What a `recall` may look at, read and indexed."""
 
 import asyncio
+import functools
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -35,7 +36,9 @@ def searching(
     scope: Scope, params: RecallParams, ref: str | None, progress: Progress, work: Callable[[Library], _T]
 ) -> _T:
     find = (
-        _of_project(scope, params, progress) if params.scope == "project" else _of_branch(scope, params, ref)
+        _of_project(scope, progress)
+        if params.scope == "project"
+        else _of_branch(scope, params, ref, progress)
     )
 
     def search(database: Database) -> _T:
@@ -54,7 +57,10 @@ def on_store_or_copy(scope: Scope, work: Callable[[Database], _T]) -> _T:
             return work(scope.archive.database)
         except StoreError:
             scope.catch_up()
-    return work(scope.archive.copy())
+    copy = scope.archive.copy()
+    if copy.fault:
+        scope.warnings.add("store-unreadable", str(copy.fault))
+    return work(copy)
 
 
 def _check_ref(database: Database, wanted: list[Shelf], params: RecallParams, ref: str | None) -> None:
@@ -82,16 +88,28 @@ def _with_library(
     raise StoreError("Other processes keep changing the search index; try again")
 
 
-def _of_project(scope: Scope, params: RecallParams, progress: Progress) -> _Shelves:
+def read_conversations(
+    scope: Scope, database: Database, progress: Progress, session: str | None = None
+) -> None:
+    # A search of one branch starts without what finds the hosts' files.
+    from compactd.service.discovered import read_new
+
+    read_new(scope, database, progress, session)
+
+
+def _of_project(scope: Scope, progress: Progress) -> _Shelves:
     def find(database: Database) -> list[Shelf]:
+        read_conversations(scope, database, progress)
         with database.reading() as db:
-            return shelves.of_project(db)
+            # What waits in memory is in no table.
+            waiting = shelves.of_lineage(scope.archive.waiting_checkpoints())
+            return shelves.of_project(db) + waiting
 
     scope.catch_up()
     return find
 
 
-def _of_branch(scope: Scope, params: RecallParams, ref: str | None) -> _Shelves:
+def _of_branch(scope: Scope, params: RecallParams, ref: str | None, progress: Progress) -> _Shelves:
     session = params.session_id or ""
     stubs = params.stubs and [found[0] for stub in params.stubs if (found := REF.search(stub))]
     # A fork names its parent before it has stored anything.
@@ -101,16 +119,22 @@ def _of_branch(scope: Scope, params: RecallParams, ref: str | None) -> _Shelves:
     else:
         try:
             lineage = latest_branch(scope, session).lineage
-        except InputError:
-            # It may be one that the project scope has found, and that was never compacted.
-            with scope.archive.database.reading() as db:
-                read = shelves.of_readings(db, session)
-            if not read:
-                raise
-            return lambda database: read
+        except InputError as error:
+            return functools.partial(_never_compacted, scope, session, progress, error)
 
     def find(database: Database) -> list[Shelf]:
         with database.reading() as db:
             return shelves.of_lineage(lineage) + shelves.of_stubs(db, session, stubs, ref)
 
     return find
+
+
+def _never_compacted(
+    scope: Scope, session: str, progress: Progress, unknown: InputError, database: Database
+) -> list[Shelf]:
+    read_conversations(scope, database, progress, session)
+    with database.reading() as db:
+        read = shelves.of_readings(db, session)
+    if not read:
+        raise unknown
+    return read

@@ -54,7 +54,7 @@ def _rollback(
     messages = [
         stubbed.get(position, record.raw)
         for position, (entry, record) in enumerate(archive.load(checkpoint.entries))
-        if entry.format != INHERITED
+        if entry.format != INHERITED and not record.unseen
     ]
     # Files that only later compactions wrote are emptied. Their data stays in those checkpoints.
     later = filter(None, {latest.session and latest.session.head, checkpoint.id})

@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from compactd.api.params import SessionsParams
 from compactd.api.results import SessionReport, SessionsResult
 from compactd.redaction import redact
+from compactd.service.libraries import Progress, on_store_or_copy, read_conversations
 from compactd.service.scope import Scope
+from compactd.store import log
+from compactd.store.database import Database
 from compactd.store.model import INHERITED, Entry, cited
 from compactd.store.sessions import Holding, holdings
 from compactd.text import head, one_line
@@ -18,13 +21,21 @@ _OPENING_RECORDS = 12
 
 
 async def sessions(scope: Scope, params: SessionsParams) -> SessionsResult:
-    def work() -> list[SessionReport]:
-        return [_report(scope, holding) for holding in holdings(scope.archive.database)]
+    progress = Progress(scope)
 
-    return SessionsResult(sessions=await asyncio.to_thread(work))
+    def work(database: Database) -> list[SessionReport]:
+        if params.discover:
+            read_conversations(scope, database, progress)
+        return [_report(database, holding) for holding in holdings(database)]
+
+    def anywhere() -> list[SessionReport]:
+        scope.catch_up()
+        return on_store_or_copy(scope, work)
+
+    return SessionsResult(sessions=await asyncio.to_thread(anywhere))
 
 
-def _report(scope: Scope, holding: Holding) -> SessionReport:
+def _report(database: Database, holding: Holding) -> SessionReport:
     own = [entry for entry in holding.entries if entry.format != INHERITED]
     return SessionReport(
         session_id=holding.session,
@@ -33,14 +44,16 @@ def _report(scope: Scope, holding: Holding) -> SessionReport:
         compactions=holding.compactions,
         messages=sum(not entry.is_preamble for entry in own),
         size_bytes=holding.bytes,
-        opening=_opening(scope, holding.opening),
+        opening=_opening(database, holding.opening),
     )
 
 
-def _opening(scope: Scope, segments: Sequence[Sequence[Entry]]) -> str:
+def _opening(database: Database, segments: Sequence[Sequence[Entry]]) -> str:
     for entries in segments:
         for part in (entries[:_OPENING_RECORDS], entries):
-            for _, message in cited(scope.archive.load(part)):
+            with database.reading() as db:
+                segment = log.load(db, part)
+            for _, message in cited(segment):
                 if isinstance(message, UserMessage) and message.text.strip():
                     return head(one_line(redact(message.text)), _OPENING_CHARS)
     return ""

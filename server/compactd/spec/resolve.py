@@ -100,9 +100,12 @@ def load_named(workspace: Workspace, name: str, warnings: Warnings) -> ResolvedS
 
 def load_requested(workspace: Workspace, name_or_path: str, warnings: Warnings) -> ResolvedSpec:
     """A request, unlike a file in the repository, may also give a spec's path in the workspace."""
-    if name_or_path.endswith(SUFFIXES) and name_or_path.isprintable() and workspace.has(name_or_path):
-        path = workspace.path(name_or_path).relative_to(workspace.root)
-        return load_file(workspace, path.as_posix(), warnings)
+    from_folder = (workspace.folder.relative_to(workspace.root) / name_or_path).as_posix()
+    for given in (from_folder, name_or_path):
+        if given.endswith(SUFFIXES) and given.isprintable() and workspace.has(given):
+            return load_file(
+                workspace, workspace.path(given).relative_to(workspace.root).as_posix(), warnings
+            )
     return load_named(workspace, name_or_path, warnings)
 
 

@@ -137,9 +137,12 @@ class Archive:
     @property
     def has_current_copy(self) -> bool:
         """Whether a copy was needed, and nobody has been able to write to the store since."""
-        return self._copy is not None and self._copy.made_at == self.database.stamp()
+        return bool(self._copy and not self._copy.fault and self._copy.made_at == self.database.stamp())
 
-    def copy(self) -> Database:
+    def waiting_checkpoints(self) -> list[Checkpoint]:
+        return [commit.checkpoint for commit in self._waiting_commits().values()]
+
+    def copy(self) -> Copy:
         """The store in memory, with the records that wait."""
         with self._lock:
             if not self._copy or not self.has_current_copy:

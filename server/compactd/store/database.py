@@ -111,6 +111,8 @@ class Copy(Database):
     def __init__(self, original: Database) -> None:
         super().__init__(original.workspace)
         self.made_at = original.stamp()
+        # Why it is empty, if it is.
+        self.fault: StoreError | None = None
         self._lock = threading.RLock()
         self._db = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
         self._db.execute("PRAGMA trusted_schema = OFF")
@@ -118,7 +120,8 @@ class Copy(Database):
             with original.reading() as db:
                 db.execute("SELECT 1 FROM sessions")
                 db.backup(self._db)
-        except StoreError:
+        except StoreError as error:
+            self.fault = error
             _create(self._db)
 
     @contextmanager

@@ -33,7 +33,7 @@ class Inventory:
             self.read[reading.session].append(Held(reading.entries, reading.created))
         for path, source in readings.sources(db).items():
             if source.session in self.read:
-                self.own[source.session] += self.read[source.session]
+                self.own[source.session] += self.read[source.session] * (source.session not in self.updated)
                 self.updated[source.session], self.transcripts[source.session] = source.updated, path
         tips: dict[str, list[str | None]] = {}
         rows = db.execute("SELECT id, head, latest, transcript, updated FROM sessions ORDER BY rowid")
@@ -58,7 +58,7 @@ class Inventory:
         for session in self.updated if sessions is None else sessions:
             for entries in self._segments(session):
                 if new := {entry.ref for entry in entries} - seen:
-                    segment = log.restored(entries, log.raws_at(db, [entry.ref for entry in entries]))
+                    segment = log.load(db, entries)
                     yield from {each.entry.ref: each for each in segment if each.entry.ref in new}.values()
                     seen |= new
 

@@ -155,6 +155,10 @@ def restored(entries: Sequence[Entry], raws: dict[int, Json], tools: ToolKinds =
     return segment
 
 
+def load(db: sqlite3.Connection, entries: Sequence[Entry]) -> list[Logged]:
+    return restored(entries, raws_at(db, [entry.ref for entry in entries]))
+
+
 def inherited_record(summary: str) -> Record:
     return Record(summary, [SummaryMessage(summary)], identity=identify(summary))
 

@@ -5,11 +5,16 @@ summary, and no session's head knows of it.
 """
 
 import sqlite3
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from compactd.store import log
-from compactd.store.model import Entry
-from compactd.store.packing import decoding, unpacked
+from compactd.errors import StoreError
+from compactd.store import checkpoints, log
+from compactd.store.database import Database
+from compactd.store.forgetting import rules
+from compactd.store.model import Entry, Logged, Segment, is_erased, segment_id
+from compactd.store.packing import decoding, packed, unpacked
+from compactd.transcript.model import Record
 
 
 class Reading(NamedTuple):
@@ -29,11 +34,49 @@ class Source(NamedTuple):
     updated: int
 
 
-def read_all(db: sqlite3.Connection, session: str | None = None) -> list[Reading]:
-    rows = db.execute(
-        "SELECT id, session, content, turn, created FROM readings WHERE session = coalesce(?, session)",
-        (session,),
-    )
+class Run(NamedTuple):
+    """A reading that is yet to be stored. Its entries are not numbered."""
+
+    segment: Segment
+    turn: int
+
+
+def bring_up_to_date(
+    database: Database,
+    path: str,
+    source: Source,
+    line: Segment,
+    runs: Callable[[Callable[[Entry, Record], bool]], Iterable[Run]],
+    generation: int,
+) -> None:
+    """`line` is the file's branch. `runs` is told which records the session has, and gives the rest."""
+    with database.writing() as db:
+        if rules.generation(db) != generation:
+            raise StoreError("Something has just been forgotten; try again")
+        session = checkpoints.session(db, source.session)
+        compacted = checkpoints.ancestry(db, session.latest) if session and session.latest else ()
+        held = [entry for each in compacted for entry in checkpoints.read(db, each).entries]
+        held += _still_on(db, source.session, line) if line else ()
+        keys, names = {(entry.digest, entry.repeat) for entry in held}, {entry.name for entry in held}
+
+        def is_known(entry: Entry, record: Record) -> bool:
+            """A record that its host has edited since is still the same."""
+            return (entry.digest, entry.repeat) in keys or bool(record.timestamp and entry.name in names)
+
+        for segment, turn in runs(is_known):
+            numbered = log.numbered(db, [entry for entry, _ in segment])
+            log.append(db, [Logged(e, record) for e, (_, record) in zip(numbered, segment, strict=True)])
+            row = source.session, segment_id(numbered), turn, source.updated, packed(log.listing(numbered))
+            db.execute("INSERT INTO readings VALUES (NULL, ?, ?, ?, ?, 0, ?)", row)
+        db.execute("REPLACE INTO transcripts VALUES (?, ?, ?, ?)", (path, *source))
+
+
+def sessions_by_transcript(db: sqlite3.Connection) -> dict[str, str]:
+    return dict(db.execute("SELECT transcript, id FROM sessions WHERE transcript NOTNULL ORDER BY updated"))
+
+
+def read_all(db: sqlite3.Connection) -> list[Reading]:
+    rows = db.execute("SELECT id, session, content, turn, created FROM readings ORDER BY id")
     found = []
     for number, owner, content, turn, created in rows.fetchall():
         with decoding(f"what was read of session {owner}"):
@@ -51,3 +94,21 @@ def sources(db: sqlite3.Connection) -> dict[str, Source]:
     """By path."""
     rows = db.execute("SELECT path, session, stamp, updated FROM transcripts ORDER BY updated")
     return {path: Source(*fields) for path, *fields in rows}
+
+
+def _still_on(db: sqlite3.Connection, session: str, line: Segment) -> list[Entry]:
+    """The entries of the readings that are on the branch. The others are marked as abandoned."""
+    digests, names = {entry.digest for entry, _ in line}, {entry.name for entry, _ in line}
+    rows = db.execute(
+        "SELECT id FROM readings WHERE session = ? AND NOT is_abandoned ORDER BY id", (session,)
+    )
+    numbers, held = [number for (number,) in rows], list[Entry]()
+    for number in numbers:
+        # An edit to an old message clears it, and one to the last completes it.
+        edited = names if number != numbers[-1] else set()
+        own = entries(db, number)
+        if all(each.digest in digests or each.name in edited or is_erased(each.digest) for each in own):
+            held += own
+        else:
+            db.execute("UPDATE readings SET is_abandoned = 1 WHERE id = ?", (number,))
+    return held

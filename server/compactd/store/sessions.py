@@ -11,6 +11,7 @@ from compactd.store.database import Database
 from compactd.store.inventory import Inventory
 from compactd.store.model import Entry
 from compactd.store.packing import among
+from compactd.transcript import discovery, opencode_db
 
 _SESSIONS_TABLES = ("pruned", "readings", "transcripts")
 
@@ -61,8 +62,13 @@ def size(database: Database) -> Size:
 def without_transcript(database: Database) -> list[str]:
     """Sessions whose transcript file is gone. One that was given inline has none to lose."""
     with database.reading() as db:
-        rows = db.execute("SELECT id, transcript FROM sessions WHERE transcript IS NOT NULL ORDER BY id")
-        return [session for session, transcript in rows if _is_gone(transcript, database.workspace.root)]
+        rows = db.execute(
+            """SELECT id, transcript FROM sessions WHERE transcript NOTNULL
+            UNION SELECT session, path FROM transcripts WHERE session IN (SELECT session FROM readings)
+            AND session NOT IN (SELECT id FROM sessions WHERE transcript ISNULL)"""
+        ).fetchall()
+    alive = {session for session, transcript in rows if not _is_gone(transcript, database.workspace.root)}
+    return sorted({session for session, _ in rows} - alive)
 
 
 def remove(db: sqlite3.Connection, inventory: Inventory, sessions: Collection[str]) -> None:
@@ -87,6 +93,8 @@ def remove(db: sqlite3.Connection, inventory: Inventory, sessions: Collection[st
 
 def _is_gone(transcript: str, root: Path) -> bool:
     """A project that holds its transcript may have been moved, so the path's end is looked for in it too."""
+    if opencode_db.session_at(Path(transcript)):
+        return not discovery.exists(Path(transcript))
     parts = Path(transcript).parts
     return all(
         map(_is_missing, (Path(transcript), *(root.joinpath(*parts[n:]) for n in range(1, len(parts)))))

@@ -1,5 +1,6 @@
 """Finding the conversations that hosts have had in a folder."""
 
+import functools
 import json
 import os
 import re
@@ -100,15 +101,15 @@ def _newest_first(folder: Path, format_name: str | None) -> Iterator[Found]:
     if format_name in (None, "opencode"):
         candidates += [(found, None) for found in _opencode_sessions()]
     # A Codex conversation gets a new file when a prompt is edited, and the newest leads to the others.
-    seen = set()
+    seen, is_in_project = set(), functools.cache(lambda directory: _is_in_project(directory, real))
     for found, read in sorted(
         candidates, key=lambda pair: (pair[0].updated, pair[0].path.name), reverse=True
     ):
-        if read and (opening := read(_entries(found.path))):
+        if read and (opening := _opening(read, found.path, found.stamp)):
             found = found._replace(
                 session_id=opening.session_id or found.path.stem, directory=opening.directory
             )
-        if _is_in_project(found.directory, real) and (found.format, found.session_id) not in seen:
+        if is_in_project(found.directory) and (found.format, found.session_id) not in seen:
             seen.add((found.format, found.session_id))
             yield found
 
@@ -137,6 +138,12 @@ def _opencode_sessions() -> Iterator[Found]:
         with suppress(InputError):
             for path, session_id, directory, updated, rows in opencode_db.sessions(database):
                 yield Found("OpenCode", "opencode", session_id, path, directory, updated, f"{rows}-{updated}")
+
+
+@functools.lru_cache(maxsize=20_000)
+def _opening(read: _Opener, path: Path, stamp: str) -> _Opening | None:
+    """Each search of a project lists its conversations, and most of their files have not changed."""
+    return read(_entries(path))
 
 
 def _entries(path: Path) -> Iterator[_Entry]:

@@ -1,22 +1,13 @@
 import itertools
 import json
 import os
-import re
 
 import pytest
 
 from compactd.transcript.discovery import conversations, latest_conversation
-from support.formats import ClaudeCode, Codex, Pi, zstd
+from support.formats import ClaudeCode, Codex, Pi, place, zstd
 
 _times = itertools.count(1_750_000_000)
-
-
-def place(make, home, cwd):
-    if make is Pi:
-        return home / ".pi/agent/sessions" / f"-{str(cwd).replace('/', '-')}--"
-    if make is ClaudeCode:
-        return home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(cwd))
-    return home / ".codex/sessions/2026/01/02"
 
 
 @pytest.fixture

@@ -171,3 +171,12 @@ def test_a_database_that_cannot_be_used_names_the_cause(database, workspace):
     assert conversations(workspace) == []
     with pytest.raises(InputError, match="cannot be read"):
         load_file(database.with_name("opencode.db#ses_1"), None, Warnings())
+
+
+def test_the_project_scope_searches_the_database_and_clean_spares_its_sessions(database, service):
+    hits = service.call("recall", query="what did the user ask for last?", scope="project", role="user")[
+        "hits"
+    ]
+
+    assert {hit["sessionId"] for hit in hits} == {"ses_1"}
+    assert service.call("cleanOrphans")["orphans"] == []

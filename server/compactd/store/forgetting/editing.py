@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from compactd.store.model import FORGOTTEN
 from compactd.text import Json
@@ -14,6 +14,8 @@ _STRUCTURAL_KEY = re.compile(
     r"role|status|phase|timestamp|stopReason|stop_reason|api|provider|model|name|tool|toolName|media_type"
     r"|(?:\w*_)?(?:type|id|uuid)|subtype|\w+(?:Type|Id|ID|Uuid|UUID)"
 )
+# Later messages' paths are read against these.
+_PLACES = ("cwd", "directory")
 _TOKEN = re.compile(r"\S{0,500}")
 
 
@@ -31,7 +33,7 @@ def words_of(raw: Json) -> Iterator[str]:
 
 def edited(raw: Json, change: Callable[[str], str]) -> Json:
     """With `change` made to everything but the structure."""
-    return _walked(raw, change, lambda key, value: edited_throughout(value, change))
+    return _walked(raw, change, lambda key, value: edited_throughout(value, change), ())
 
 
 def edited_throughout(value: Json, change: Callable[[str], str]) -> Json:
@@ -59,18 +61,20 @@ def emptied(raw: Json, stays: Callable[[str], bool] = lambda text: False) -> Jso
             return json.dumps(nothing) if key == "arguments" else FORGOTTEN
         return nothing
 
-    return _walked(raw, change, change_free_form)
+    return _walked(raw, change, change_free_form, _PLACES)
 
 
 def _all_stay(value: Json, stays: Callable[[str], bool]) -> bool:
     return all(map(stays, words_of(value)))
 
 
-def _walked(value: Json, change: Callable[[str], str], free_form: Callable[[str, Json], Json]) -> Json:
+def _walked(
+    value: Json, change: Callable[[str], str], free_form: Callable[[str, Json], Json], kept: Container[str]
+) -> Json:
     if isinstance(value, str):
         return change(value)
     if isinstance(value, list):
-        return [_walked(item, change, free_form) for item in value]
+        return [_walked(item, change, free_form, kept) for item in value]
     if not isinstance(value, dict):
         return value
     walked = {}
@@ -78,7 +82,9 @@ def _walked(value: Json, change: Callable[[str], str], free_form: Callable[[str,
         if key in _FREE_FORM:
             walked[key] = free_form(key, item)
         else:
-            walked[key] = item if _is_structure(value, key) else _walked(item, change, free_form)
+            walked[key] = (
+                item if key in kept or _is_structure(value, key) else _walked(item, change, free_form, kept)
+            )
     return walked
 
 

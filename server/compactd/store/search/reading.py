@@ -65,8 +65,7 @@ def _neighbours(shelves: Sequence[Shelf], shelf: Shelf) -> tuple[list[Shelf], li
 
 def _wholes(library: Library, shelf: Shelf, wanted: int | None) -> list[tuple[set[str], Whole]]:
     """Each with the refs that name it. What only repeats or is forgotten is left out, unless it is wanted."""
-    entries = shelf.entries(library.db)
-    segment = log.restored(entries, log.raws_at(library.db, [entry.ref for entry in entries]))
+    segment = log.load(library.db, shelf.entries(library.db))
     turn, timestamp, calls, wholes = library.turns_before(shelf), None, dict[str, Call](), []
     for logged in segment:
         entry = logged.entry

@@ -1,0 +1,89 @@
+"""Reading the project's conversations from their hosts' files, whether or not they were ever compacted."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, groupby, pairwise
+
+from compactd.errors import InputError, Warnings
+from compactd.service.scope import Scope
+from compactd.store import log, readings
+from compactd.store.database import Database
+from compactd.store.model import Entry, Logged, is_erased, is_forgotten
+from compactd.store.readings import Run, Source
+from compactd.transcript.cut import cut_points
+from compactd.transcript.discovery import Found, conversations
+from compactd.transcript.load import Loader
+from compactd.transcript.model import Record, UserMessage
+from compactd.workspace import Workspace
+
+
+def found_in(workspace: Workspace) -> list[Found]:
+    """Outside a repository, only the folder that the request names tells that a subfolder is the
+    project's.
+    """
+    folders = dict.fromkeys((workspace.root, workspace.folder))
+    return list({each.path: each for folder in folders for each in conversations(folder)}.values())
+
+
+def read_new(
+    scope: Scope, database: Database, progress: Callable[[str, int], None], session_id: str | None = None
+) -> None:
+    """Of every conversation, or of one. A file that has not changed is not opened."""
+    with database.reading() as db:
+        sources, names = readings.sources(db), readings.sessions_by_transcript(db)
+    changed = [
+        found
+        for found in found_in(scope.workspace)
+        if session_id in (None, found.session_id)
+        and (str(found.path) not in sources or sources[str(found.path)].stamp != found.stamp)
+    ]
+    # A conversation that is under way changes before nearly every search, which is not worth a word.
+    is_news = any(str(found.path) not in sources for found in changed)
+    for done, found in enumerate(reversed(changed)):
+        if is_news:
+            progress(f"Reading conversation {done + 1} of {len(changed)}", 1 + 49 * done // len(changed))
+        # It may have been compacted under another name.
+        source = Source(names.get(str(found.path), found.session_id), found.stamp, found.updated)
+        _read(scope, database, found, source)
+
+
+def _read(scope: Scope, database: Database, found: Found, source: Source) -> None:
+    try:
+        records = Loader().file(found.path, found.format, Warnings(), scope.settings.tools).records
+    except InputError as error:
+        scope.warnings.add("unreadable-conversation", f"{error}; it is not searched")
+        records = []
+    records = [
+        record
+        for record in scope.sieve.records(found.format, records, [source.session])
+        if not record.is_preamble
+        and not is_erased(record.identity.digest)
+        and (record.timestamp or found.updated) >= scope.sieve.before
+    ]
+    line = list(_logged(records, found.format))
+    readings.bring_up_to_date(
+        database, str(found.path), source, line, lambda known: _runs(line, known), scope.sieve.generation
+    )
+
+
+def _logged(records: Sequence[Record], format_name: str) -> Iterator[Logged]:
+    """As a compaction would log them, so that the two share their rows and refs."""
+    seen: Counter[int] = Counter()
+    for record in records:
+        yield Logged(log.unnumbered(record, format_name, seen[record.identity.digest]), record)
+        seen[record.identity.digest] += 1
+
+
+def _runs(line: Sequence[Logged], is_known: Callable[[Entry, Record], bool]) -> Iterator[Run]:
+    """The stretches that the store lacks. None parts a result from its call."""
+    records = [record for _, record in line]
+    said = (sum(isinstance(m, UserMessage) and not is_forgotten(m) for m in r.messages) for r in records)
+    turns, points = list(accumulate(said, initial=0)), list(cut_points(records))
+    for known, positions in groupby(range(len(line)), key=lambda position: is_known(*line[position])):
+        if known:
+            continue
+        first, *later = positions
+        start, end = next((point for point in points if point <= first), 0), max([first, *later]) + 1
+        # The last message may still be growing, and is replaced more cheaply if it is apart.
+        cuts = [start, *(point for point in points[:1] if start < point < end), end]
+        yield from (Run(line[a:b], turns[a]) for a, b in pairwise(cuts))
