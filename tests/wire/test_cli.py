@@ -35,7 +35,6 @@ def test_the_command_line_and_the_server_agree(cli, server):
     assert printed == json.loads(cli("call", "compact", stdin=json.dumps(params)).stdout)
 
 
-@pytest.mark.xfail(strict=True, reason="rollback must leave out unseen records")
 def test_compact_then_recall_stats_and_rollback(cli, workspace):
     cli("compact", SAMPLE, *SHORT_TAIL)
 

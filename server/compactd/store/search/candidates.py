@@ -118,10 +118,12 @@ def _neighbours(library: Library, spoken: bytearray, number: int) -> Neighbours:
 
 def _last(library: Library, marks: bytearray) -> list[int]:
     """The last passage of the user, of the assistant, of a call and of a result."""
-    segment = library.newest_range()
-    ending = marks[segment.start : segment.stop]
-    places = (ending.translate(index.chooser({sort}, 1)).rfind(1) for sort in list(Sort)[: Sort.TOOL])
-    return [segment.start + place for place in places if place >= 0]
+    ranges, found = library.newest_ranges(), list[int]()
+    for sort in (Sort.USER, Sort.ASSISTANT, Sort.CALL, Sort.TOOL):
+        chosen = marks.translate(index.chooser({sort}, 1))
+        places = (chosen.rfind(1, numbers.start, numbers.stop) for numbers in ranges)
+        found += islice((place for place in places if place >= 0), 1)
+    return found
 
 
 def _holders(

@@ -54,10 +54,11 @@ class Library:
     def range_of(self, number: int) -> range:
         return self._range(self._shelf_of(number))
 
-    def newest_range(self) -> range:
-        spoken = [shelf for shelf in reversed(self._by_first.values()) if not shelf.is_pruned]
+    def newest_ranges(self) -> list[range]:
+        """Those of the conversation that went on last, from its end backwards."""
+        spoken = [s for s in self.shelves if not s.is_pruned and self._known[s.segment].marks]
         by_age = sorted(spoken, key=lambda shelf: self._known[shelf.segment].latest or shelf.created)
-        return self._range(by_age[-1]) if by_age else range(0)
+        return [self._range(shelf) for shelf in reversed(by_age) if shelf.session == by_age[-1].session]
 
     def marks(self, sorts: Collection[Sort], since: int | None) -> bytearray:
         """By number: each passage's mark, or 0 if it is not wanted or is on none of the shelves."""
