@@ -22,7 +22,7 @@ def found_in(workspace: Workspace) -> list[Found]:
     project's.
     """
     folders = dict.fromkeys((workspace.root, workspace.folder))
-    return list({each.path: each for folder in folders for each in conversations(folder)}.values())
+    return list({str(each.path): each for folder in folders for each in conversations(folder)}.values())
 
 
 def read_new(

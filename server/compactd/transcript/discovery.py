@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from glob import escape
+from glob import escape, iglob
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -90,26 +90,24 @@ def exists(path: Path) -> bool:
 def _newest_first(folder: Path, format_name: str | None) -> Iterator[Found]:
     """A file is opened only when its turn comes, since Codex keeps those of all folders together."""
     real = Path(os.path.realpath(folder))
-    candidates: list[tuple[Found, _Opener | None]] = []
-    for name, (files_of, opener) in _FILES.items():
-        paths = (
-            {path for each in {folder, real} for path in files_of(each)}
-            if format_name in (None, name)
-            else ()
-        )
-        candidates += [(found, opener) for path in paths if (found := _file(name, path))]
+    candidates: list[tuple[int, str, Callable[[], Found | None]]] = []
+    for name, (files_of, _) in _FILES.items():
+        wanted = {folder, real} if format_name in (None, name) else ()
+        for path in {os.fspath(path) for each in wanted for path in files_of(each)}:
+            with suppress(OSError):
+                status = os.stat(path)
+                opened = functools.partial(_opened, name, path, status.st_size, status.st_mtime_ns)
+                candidates.append((status.st_mtime_ns // 10**6, os.path.basename(path), opened))
     if format_name in (None, "opencode"):
-        candidates += [(found, None) for found in _opencode_sessions()]
+        candidates += [
+            (each.updated, each.path.name, functools.partial(Found._make, each))
+            for each in _opencode_sessions()
+        ]
     # A Codex conversation gets a new file when a prompt is edited, and the newest leads to the others.
     seen, is_in_project = set(), functools.cache(lambda directory: _is_in_project(directory, real))
-    for found, read in sorted(
-        candidates, key=lambda pair: (pair[0].updated, pair[0].path.name), reverse=True
-    ):
-        if read and (opening := _opening(read, found.path, found.stamp)):
-            found = found._replace(
-                session_id=opening.session_id or found.path.stem, directory=opening.directory
-            )
-        if is_in_project(found.directory) and (found.format, found.session_id) not in seen:
+    for _, _, describe in sorted(candidates, key=lambda candidate: candidate[:2], reverse=True):
+        found = describe()
+        if found and is_in_project(found.directory) and (found.format, found.session_id) not in seen:
             seen.add((found.format, found.session_id))
             yield found
 
@@ -125,12 +123,18 @@ def _is_in_project(directory: str, root: Path) -> bool:
     return os.path.exists(root / ".git") and not any(os.path.isdir(each / ".git") for each in between)
 
 
-def _file(format_name: str, path: Path) -> Found | None:
-    with suppress(OSError):
-        status = path.stat()
-        stamp = f"{status.st_size}-{status.st_mtime_ns}"
-        return Found(HOSTS[format_name], format_name, "", path, "", status.st_mtime_ns // 10**6, stamp)
-    return None
+@functools.lru_cache(maxsize=20_000)
+def _opened(format_name: str, name: str, size: int, modified_ns: int) -> Found | None:
+    """Each search of a project lists its conversations, and most of their files have not changed."""
+    path, (_, read) = Path(name), _FILES[format_name]
+    if not (opening := read(_entries(path))):
+        return None
+    session_id, updated, stamp = (
+        opening.session_id or path.stem,
+        modified_ns // 10**6,
+        f"{size}-{modified_ns}",
+    )
+    return Found(HOSTS[format_name], format_name, session_id, path, opening.directory, updated, stamp)
 
 
 def _opencode_sessions() -> Iterator[Found]:
@@ -140,21 +144,15 @@ def _opencode_sessions() -> Iterator[Found]:
                 yield Found("OpenCode", "opencode", session_id, path, directory, updated, f"{rows}-{updated}")
 
 
-@functools.lru_cache(maxsize=20_000)
-def _opening(read: _Opener, path: Path, stamp: str) -> _Opening | None:
-    """Each search of a project lists its conversations, and most of their files have not changed."""
-    return read(_entries(path))
-
-
 def _entries(path: Path) -> Iterator[_Entry]:
     for line in opening_lines(path):
         with suppress(ValueError, RecursionError):
             yield as_mapping(json.loads(line))
 
 
-def _pi_files(folder: Path) -> Iterator[Path]:
+def _pi_files(folder: Path) -> Iterator[str | Path]:
     name = re.sub(r"[/\\:]", "-", str(folder).lstrip("/\\"))
-    yield from (pi_agent_dir() / "sessions").glob(f"--{escape(name)}-*/*.jsonl")
+    yield from iglob(f"{escape(str(pi_agent_dir()))}/sessions/--{escape(name)}-*/*.jsonl")
     chosen = [os.environ.get("PI_CODING_AGENT_SESSION_DIR", "")]
     for settings in (folder / ".pi" / "settings.json", pi_agent_dir() / "settings.json"):
         with suppress(InputError):
@@ -164,11 +162,11 @@ def _pi_files(folder: Path) -> Iterator[Path]:
             yield from (folder / os.path.expanduser(place)).glob("*.jsonl")
 
 
-def _claude_code_files(folder: Path) -> Iterator[Path]:
+def _claude_code_files(folder: Path) -> Iterator[str]:
     """A session that enters a worktree moves to that worktree's folder."""
     # JavaScript sees a character outside the basic plane as two.
     name = re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (found[0] > "\uffff")), str(folder))
-    return claude_code_dir().glob(f"projects/{name[:_CLAUDE_NAME_CHARS]}*/*.jsonl")
+    return iglob(f"{escape(str(claude_code_dir()))}/projects/{name[:_CLAUDE_NAME_CHARS]}*/*.jsonl")
 
 
 def _pi_opening(entries: Iterable[_Entry]) -> _Opening | None:
@@ -204,7 +202,7 @@ def _codex_opening(entries: Iterable[_Entry]) -> _Opening | None:
     return None
 
 
-_FILES: dict[str, tuple[Callable[[Path], Iterable[Path]], _Opener]] = {
+_FILES: dict[str, tuple[Callable[[Path], Iterable[str | Path]], _Opener]] = {
     "pi": (_pi_files, _pi_opening),
     "claude-code": (_claude_code_files, _claude_code_opening),
     "codex": (lambda _: rollouts_under(codex_dir()), _codex_opening),

@@ -50,13 +50,7 @@ def test_messages_with_a_time_are_not_mistaken_for_pi(make):
     assert loaded(entries).format == WRITERS[make]
 
 
-_UNSEEN_ARE_ROLLED_BACK = pytest.mark.xfail(strict=True, reason="rollback must leave out unseen records")
-
-
-@pytest.mark.parametrize(
-    "make",
-    [pytest.param(m, marks=[_UNSEEN_ARE_ROLLED_BACK] * issubclass(m, formats.Codex)) for m in WRITERS],
-)
+@pytest.mark.parametrize("make", WRITERS)
 def test_rollback_gives_back_the_hosts_own_records(make, service):
     entries = conversation(make()).entries
     service.compact(entries)

@@ -4,9 +4,10 @@ A *passage* is some lines of one message. A *shelf* is one segment of the log, w
 conversation; a search is given the shelves that it may look at.
 
     index       which passages hold which words. It has no text, counts or positions, and so is small
-    candidates  some hundred passages whose words are the rarest of the query's
+    terms       the passages that have each of the query's words, and how rare that is
+    candidates  the few dozen with the rarest words, in them or in their surroundings
     texts       those, read back from the log
-    scoring     by counts, by exact spelling, by who spoke and when, and by what was said nearby
+    scoring     by counts, by exact spelling, and by who spoke and when
     ranking     gathered by message, with repeats folded
     excerpts    the lines of each that a hit shows
 """

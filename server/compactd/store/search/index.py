@@ -4,9 +4,10 @@ It is derived, so it is built by the first search that needs it, and dropped whe
 segment's passages have consecutive numbers, which makes a search of one branch a search of a few ranges.
 """
 
+import functools
 import sqlite3
 import struct
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -97,6 +98,7 @@ def mark(sort: Sort, chars: int) -> int:
     return sort * _LENGTHS + min(chars // _LENGTH_STEP, _LENGTHS - 1)
 
 
+@functools.cache
 def unmarked(byte: int) -> tuple[Sort, int]:
     return Sort(byte // _LENGTHS), byte % _LENGTHS * _LENGTH_STEP + _LENGTH_STEP // 2
 
@@ -123,16 +125,13 @@ def indexed(db: sqlite3.Connection, shelves: Sequence[Shelf]) -> dict[str, Index
     return {segment: Indexed(*fields) for segment, *fields in rows}
 
 
-def places(db: sqlite3.Connection, segment: Indexed, numbers: Sequence[int] | None = None) -> list[Place]:
-    """Of the passages with these numbers, or of all."""
-    if not segment.marks:
-        return []
-    with decoding("the search index"):
-        row = db.execute("SELECT places FROM passages WHERE first = ?", (segment.first,)).fetchone()
-        content = decompressed(row[0])
-    if numbers is None:
-        return list(map(Place._make, _PLACE.iter_unpack(content)))
+def places(db: sqlite3.Connection, segment: Indexed, numbers: Iterable[int]) -> list[Place]:
+    content = _packed_places(db, segment)
     return [Place(*_PLACE.unpack_from(content, (n - segment.first) * _PLACE.size)) for n in numbers]
+
+
+def records(db: sqlite3.Connection, segment: Indexed) -> list[int]:
+    return [place[0] for place in _PLACE.iter_unpack(_packed_places(db, segment))]
 
 
 def extend(
@@ -156,6 +155,13 @@ def extend(
                     _add(db, segment, passages, turns)
             batch = {}
             report(100 * done // len(pending))
+
+
+def _packed_places(db: sqlite3.Connection, segment: Indexed) -> bytes:
+    with decoding("the search index"):
+        return decompressed(
+            db.execute("SELECT places FROM passages WHERE first = ?", (segment.first,)).fetchone()[0]
+        )
 
 
 def _edition() -> str:

@@ -43,16 +43,14 @@ class Library:
                 ends[shelf.id] = before + known[shelf.segment].turns
         self._by_first = {known[s.segment].first: s for s in reversed(shelves) if known[s.segment].marks}
         self._firsts = sorted(self._by_first)
+        # The numbers of each segment's passages, in order.
+        self.ranges = [self._range(self._by_first[first]) for first in self._firsts]
 
     def turns_before(self, shelf: Shelf) -> int | None:
         return self._turns_before[shelf.id]
 
-    def ranges(self) -> list[range]:
-        """The numbers of each segment's passages, in order."""
-        return [self._range(self._by_first[first]) for first in self._firsts]
-
     def range_of(self, number: int) -> range:
-        return self._range(self._shelf_of(number))
+        return self.ranges[bisect_right(self._firsts, number) - 1]
 
     def newest_ranges(self) -> list[range]:
         """Those of the conversation that went on last, from its end backwards."""
@@ -62,14 +60,14 @@ class Library:
 
     def marks(self, sorts: Collection[Sort], since: int | None) -> bytearray:
         """By number: each passage's mark, or 0 if it is not wanted or is on none of the shelves."""
-        marks = bytearray(max((numbers.stop for numbers in self.ranges()), default=0))
-        for numbers in self.ranges():
+        marks = bytearray(self.ranges[-1].stop if self.ranges else 0)
+        for numbers in self.ranges:
             shelf = self._by_first[numbers.start]
             segment = self._known[shelf.segment]
             if since is None or segment.earliest >= since:
                 marks[numbers.start : numbers.stop] = segment.marks
             elif segment.latest >= since or (not segment.earliest and shelf.created >= since):
-                for n, place in enumerate(index.places(self.db, segment)):
+                for n, place in enumerate(index.places(self.db, segment, numbers)):
                     marks[numbers.start + n] = segment.marks[n] * (
                         (place.timestamp or shelf.created) >= since
                     )
@@ -90,8 +88,9 @@ class Library:
             ]
         return found
 
-    def _shelf_of(self, number: int) -> Shelf:
-        return self._by_first[self._firsts[bisect_right(self._firsts, number) - 1]]
+    def records_in(self, numbers: range) -> list[int]:
+        """For each passage of one segment, its record."""
+        return index.records(self.db, self._known[self._by_first[numbers.start].segment])
 
     def _range(self, shelf: Shelf) -> range:
         segment = self._known[shelf.segment]

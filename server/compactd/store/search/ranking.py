@@ -14,7 +14,7 @@ from compactd.store.search.scoring import Scored, Scorer
 from compactd.store.search.texts import Passage, read_back
 
 # It grows in steps, so that neighbouring pages come from one ranking.
-_CANDIDATES = 60
+_CANDIDATES = 48
 # Past this share of their words in common, a passage only repeats another.
 _ALIKE = 0.85
 # What scores less than this share of the best has only a word or two in common with the query.
@@ -37,11 +37,11 @@ def matches(
 ) -> tuple[list[Match], Scorer]:
     """The best first. `offset` says how deep the reader has gone."""
     marks, wanted = library.marks(sorts, since), _CANDIDATES * (1 + 3 * offset // _CANDIDATES)
-    found = candidates(library, marks, query, wanted, with_neighbours=query.is_sentence and len(sorts) > 2)
+    found = candidates(library, marks, query, wanted, is_talk=Sort.USER in sorts and len(sorts) > 1)
     scorer = Scorer(query, found)
     scored = scorer.ranked(_passages(library, found.numbers))
     if not scored and (len(query.words) == 1 or not query.terms):
-        passages = _passages(library, containing(library, marks, query.text, wanted))
+        passages = _passages(library, containing(library, marks, query, wanted))
         newest_first = sorted(passages, key=lambda each: each.at.order, reverse=True)
         scored = [Scored(1, frozenset(), each) for each in newest_first if query.text in each.text]
     return _gathered([each for each in scored if each.score >= _WEAKEST * scored[0].score]), scorer

@@ -22,22 +22,16 @@ class Scored(NamedTuple):
 class Scorer:
     def __init__(self, query: Query, found: Candidates) -> None:
         self._query, self._found = query, found
-        self._terms = list(zip(query.terms, found.weights, strict=True))
+        self._terms = list(zip(query.terms, found.terms.weights, strict=True))
         self._total = sum(weight for term, weight in self._terms if term.word in query.parts) or 1.0
 
     def ranked(self, passages: Sequence[Passage]) -> list[Scored]:
         """The best first, and none that has nothing to do with the query."""
         own = [self._by_itself(passage) for passage in passages]
         best = max((each.score for each in own), default=0) or 1.0
-        led_to: dict[int, float] = {}
-        for score, _, passage in own:
-            if (beside := self._found.neighbours.get(passage.at.number)) and beside.after:
-                led_to[beside.after[0]] = max(led_to.get(beside.after[0], 0), score)
         scored = []
         for score, terms, passage in own:
-            brevity = 1 / (1 + len(passage.text) / weights.BRIEF_CHARS)
-            score += weights.FOLLOWING * led_to.get(passage.at.number, 0) * brevity
-            score += self._nearby(passage, terms) * weights.worth(passage.sort, self._query)
+            score += self._found.gains.get(passage.at.number, 0)
             score = score if terms else min(score, best * weights.WITHOUT_WORDS)
             if passage.at.number in self._found.last:
                 score = max(score, best * weights.WITHOUT_WORDS * weights.wanted(passage.sort, self._query))
@@ -47,10 +41,10 @@ class Scorer:
     def lines(self, lines: Sequence[str]) -> list[float]:
         text = "\n".join(lines)
         both = zip(folded(text).split("\n"), folded(without_humps(text)).split("\n"), strict=True)
-        return [
-            sum(weight for term, weight in self._terms if term.pattern.search(parted)) + self._exactness(line)
-            for line, parted in both
-        ]
+        found = (
+            (line, sum(w for term, w in self._terms if term.pattern.search(parted))) for line, parted in both
+        )
+        return [total + self._exactness(line) if total or self._query.names else 0 for line, total in found]
 
     def _by_itself(self, passage: Passage) -> Scored:
         text, parted = folded(passage.text), folded(without_humps(passage.text))
@@ -63,7 +57,7 @@ class Scorer:
             count = len(term.pattern.findall(parted))
             is_in_source = bool(source and term.pattern.search(source))
             # The index knows forms that the pattern does not.
-            count = count or (passage.at.number in self._found.holders[n] and not is_in_source)
+            count = count or (passage.at.number in self._found.terms.holders[n] and not is_in_source)
             present.update([n] * bool(count))
             score += weight * weights.saturated(count + is_in_source, len(text))
         if self._query.is_one_word and self._query.words[0] not in text and not self._has_the_word(present):
@@ -75,16 +69,6 @@ class Scorer:
         """Whether it has the query's one word in another spelling: all of its parts, or all in one."""
         have = {self._terms[n][0].word for n in present}
         return bool(have) and (self._query.parts <= have or self._query.whole in have)
-
-    def _nearby(self, passage: Passage, present: Collection[int]) -> float:
-        if not (beside := self._found.neighbours.get(passage.at.number)):
-            return 0
-        shares = [(number, 0.5**remove) for side in beside for remove, number in enumerate(side)]
-        return weights.NEARBY * sum(
-            weight * max((share for number, share in shares if number in self._found.holders[n]), default=0)
-            for n, (_, weight) in enumerate(self._terms)
-            if n not in present
-        )
 
     def _exactness(self, text: str) -> float:
         """What was typed to the letter comes first, whoever wrote it."""

@@ -11,10 +11,9 @@ TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 UNSPACED = re.compile(
     r"[\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+"
 )
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
-_INNER_CAPITAL = re.compile(r"[a-z0-9][A-Z]|[A-Z]{3}[a-z]")
+# A capital that begins a word inside a name. With the letter first, `re` can skip ahead to it.
+_HUMP = re.compile(r"[A-Z](?:(?<=[a-z].)|(?<=\d.)(?=[a-z])|(?<=[A-Z]{3})(?=[a-z]{2}))")
 _NAME = re.compile(r"[A-Za-z0-9]++(?:[_.-]++[A-Za-z0-9]++)*+")
-_JOINER = re.compile(r"[_.-]+")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 # Longer ones are hashes and encoded data, whose parts mean nothing.
 _LONGEST_NAME = 60
@@ -22,8 +21,8 @@ _LONGEST_NAME = 60
 
 def indexable(text: str) -> str:
     """With each name both whole and in parts, so that `retry_count` and `retryCount` find each other."""
-    names = {name for name in _NAME.findall(text) if len(name) <= _LONGEST_NAME and not name.isdigit()}
-    parts = " ".join(without_humps(name) for name in names if _INNER_CAPITAL.search(name))
+    names = {name for name in set(_NAME.findall(text)) if len(name) <= _LONGEST_NAME}
+    parts = " ".join(without_humps(name) for name in names if not name.islower() and _HUMP.search(name))
     wholes = " ".join(joined(name) for name in names if not name.isalnum())
     if not text.isascii():
         text = UNSPACED.sub(lambda run: f" {' '.join([*run[0], *pairs(run[0])])} ", composed(text))
@@ -39,11 +38,11 @@ def names_in(text: str) -> list[str]:
 
 
 def without_humps(name: str) -> str:
-    return _HUMP.sub(" ", name)
+    return _HUMP.sub(lambda found: f" {found[0]}", name)
 
 
 def joined(name: str) -> str:
-    return _JOINER.sub("", name)
+    return name.replace("_", "").replace(".", "").replace("-", "")
 
 
 def tokens(text: str) -> list[str]:
