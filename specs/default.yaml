@@ -1,12 +1,13 @@
-# For general work.
-# The caps add up to less than the budget, so no artifact is ever dropped.
+# For general work: the state of the task and its decisions, as JSON that a program can read too.
+extends: summary
 extracts:
+  summary: null
+
   task-state:
     description: >-
       Where the work stands. goal: what the user wants now. constraints: rules that
       still hold. done: only what was verified. blocked: what failed or awaits the
       user. next_steps: in order, only work that the user asked for or approved.
-    persist: .pi/session-state/task-state.json
     format: |-
       {
         goal: string,
@@ -16,73 +17,19 @@ extracts:
         blocked: string[],
         next_steps: string[]
       }
-    strategy: llm
     maxTokens: 1600
     priority: critical
-
-  user-messages:
-    description: Everything the user typed, in order
-    persist: .pi/session-state/user-messages.json
-    format: "Array of { turn: number, timestamp: number, text: string, ref: string }"
-    strategy: mechanical
-    maxTokens: 5000
-    priority: high
-
-  user-corrections:
-    description: Messages that correct the agent or set a rule
-    persist: .pi/session-state/user-corrections.json
-    format: "Array of { timestamp: number, text: string, ref: string }"
-    strategy: mechanical
-    maxTokens: 1000
-    priority: high
-
-  plan:
-    description: The latest todo list, plan files and loaded skills
-    persist: .pi/session-state/plan.json
-    format: "{ todos: any[], files: any[], skills: string[] }"
-    strategy: mechanical
-    maxTokens: 1300
-    priority: high
 
   decisions:
     description: >-
       Decisions that still stand, each with its reason and the files it touches.
       Include approaches that were rejected, and why.
-    persist: .pi/session-state/decisions.json
     format: "Array of { decision: string, rationale: string, files: string[] }"
-    strategy: llm
     maxTokens: 1300
     priority: normal
 
-  file-awareness:
-    description: Files that were read and modified
-    persist: .pi/session-state/file-awareness.json
-    format: "{ read: string[], modified: string[] }"
-    strategy: mechanical
-    maxTokens: 1400
-    priority: high
-
 reassemble:
-  budget: 12000
-  overflow: trim-lowest
   sources:
-    - source: .pi/session-state/task-state.json
-      as: "Task state:"
-      wrap: task-state
-    - source: .pi/session-state/user-messages.json
-      as: "The user's messages, verbatim:"
-      wrap: user-messages
-      render: markdown
-    - source: .pi/session-state/user-corrections.json
-      as: "The user's corrections and rules:"
-      wrap: user-corrections
-    - source: .pi/session-state/plan.json
-      as: "Plan:"
-      wrap: plan
-      render: markdown
-    - source: .pi/session-state/decisions.json
-      as: "Decisions:"
-      wrap: decisions
-    - source: .pi/session-state/file-awareness.json
-      as: "Files:"
-      wrap: file-awareness
+    - source: user-corrections # These follow the user's words.
+    - { source: task-state, as: "## Task state", wrap: task-state, render: json }
+    - { source: decisions, as: "## Decisions", wrap: decisions, render: json }

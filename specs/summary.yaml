@@ -1,16 +1,29 @@
 # The built-in spec: a handover note in Markdown, with or without a model.
 extracts:
+  now:
+    priority: critical
+  user-messages:
+    priority: critical
   summary:
     description: >-
-      A handover note for the agent that carries on. goal: what the user wants now, and
-      the larger aim behind it. constraints_and_preferences: every rule and preference
-      that still holds. progress: what is verifiably done, what is under way, and what
-      is blocked or awaits the user. key_decisions: each with its reason, including
-      approaches that were tried and dropped. next_steps: in order, only work that the
-      user asked for or approved. critical_context: exact facts that would be costly to
-      find again. The user's messages and the file lists are kept separately; do not
-      repeat them.
-    persist: .pi/session-state/summary.json
+      A handover note for the agent that carries on.
+      goal: what the user wants now, and the larger aim, in a sentence or two.
+      constraints_and_preferences: rules that still hold and that a reader would not get from the
+      user's messages alone: those that were agreed in other words, changed later, or found in the
+      project.
+      progress.done: each piece of work, with its files, the names that it added or removed, and its
+      final behaviour and values.
+      progress.in_progress: exactly where the work stopped, and what is written but not yet checked,
+      committed or sent.
+      progress.blocked: what still fails, or awaits the user.
+      key_decisions: each choice with its reason and who made it, what was rejected or replaced, and what was
+      suggested and left for later.
+      next_steps: in order, only work that the user asked for or approved; say what each step is, and
+      not only its number in a plan.
+      critical_context: what was found out and where; each failure with its cause and its fix; and
+      exact commands, ids, URLs, versions and numbers.
+      The reader also gets the user's messages, the last few results, the latest commits and the list
+      of files, so do not copy those.
     format: |-
       {
         goal: string,
@@ -20,94 +33,39 @@ extracts:
         next_steps: string[],
         critical_context: string[]
       }
-    strategy: llm
-    maxTokens: 2600
+    maxTokens: 3400
+    priority: critical
+  story:
+    priority: high
+  file-awareness:
     priority: critical
 
-  user-messages:
-    description: Everything the user typed, in order
-    persist: .pi/session-state/user-messages.json
-    format: "Array of { turn: number, timestamp: number, text: string, ref: string }"
-    strategy: mechanical
-    priority: critical
-
+  # These are written as artifacts. They are shown only if the sections that cover them are removed.
   user-corrections:
-    description: Messages that correct the agent or set a rule
-    persist: .pi/session-state/user-corrections.json
-    format: "Array of { timestamp: number, text: string, ref: string }"
-    strategy: mechanical
     maxEntries: 50
     priority: low
-
   plan:
-    description: The latest todo list, plan files and loaded skills
-    persist: .pi/session-state/plan.json
-    format: "{ todos: any[], files: any[], skills: string[] }"
-    strategy: mechanical
     priority: high
-
   replies:
-    description: The assistant's closing answer to each request
-    persist: .pi/session-state/replies.json
-    format: "Array of { turn: number, status: string, text: string, ref: string }"
-    strategy: mechanical
     priority: high
-
   error-observations:
-    description: Failed commands and calls, and whether each was resolved
-    persist: .pi/session-state/error-observations.json
-    format: "Array of { status: string, command: string, outcome: string, lines: string[], ref: string }"
-    strategy: mechanical
     priority: high
-
   commands:
-    description: Commands worth running again, commits, branch, directory and running jobs
-    persist: .pi/session-state/commands.json
-    format: "{ branch: string, directory: string, jobs: any[], commands: any[], commits: string[] }"
-    strategy: mechanical
     priority: high
-
-  symbols:
-    description: Names that the agent defined, edited or relied on, by file
-    persist: .pi/session-state/symbols.json
-    format: Record<string, string[]>
-    strategy: mechanical
-    priority: high
-
-  file-awareness:
-    description: Files that were read and modified
-    persist: .pi/session-state/file-awareness.json
-    format: "{ read: string[], modified: string[] }"
-    strategy: mechanical
-    priority: critical
 
 reassemble:
   title: "# Conversation summary"
   budget: 12000
+  target: 4900
   overflow: fill
   sources:
-    - source: .pi/session-state/summary.json
-      render: markdown
-    - source: .pi/session-state/user-messages.json
-      as: "## The user's messages, verbatim"
-      render: markdown
-    - source: .pi/session-state/user-corrections.json
-      as: "## The user's corrections"
-      render: markdown
-    - source: .pi/session-state/plan.json
-      as: "## Plan"
-      render: markdown
-    - source: .pi/session-state/replies.json
-      as: "## The assistant's replies"
-      render: markdown
-    - source: .pi/session-state/error-observations.json
-      as: "## Errors"
-      render: markdown
-    - source: .pi/session-state/commands.json
-      as: "## Shell and repository"
-      render: markdown
-    - source: .pi/session-state/symbols.json
-      as: "## Names in the code, by file"
-      render: markdown
-    - source: .pi/session-state/file-awareness.json
-      render: markdown
+    - { source: now, as: "## Now", render: markdown }
+    - { source: user-messages, as: "## The user's messages, verbatim", render: markdown }
+    - { source: user-corrections, as: "## The user's corrections", render: markdown }
+    - { source: summary, render: markdown }
+    - { source: story, as: "## What happened (excerpts, each true when written; later ones win)", render: markdown }
+    - { source: plan, as: "## Plan", render: markdown }
+    - { source: replies, as: "## The assistant's replies", render: markdown }
+    - { source: error-observations, as: "## Errors", render: markdown }
+    - { source: commands, as: "## Shell and repository", render: markdown }
+    - { source: file-awareness, as: "## Files", render: markdown }

@@ -3,7 +3,7 @@
 import functools
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 Json = Any
@@ -18,6 +18,7 @@ _ROUGH_TOKEN = re.compile(
     r"(?<=[a-z])[a-z]{1,3}|[ ._]?(?:[A-Z]?[a-z]{1,10}|[A-Z]{1,2}(?![a-z])|[\u0370-\u06ff]{1,3})|\d{1,3}"
     r"| ?[!-/:-@\[-`{-~]{1,3}\n{0,2}|\n{1,2}|\s{1,16}|(?=[\U00010000-\U0010ffff])|."
 )
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -29,6 +30,13 @@ def well_formed(text: str) -> str:
 
 def without_colours(text: str) -> str:
     return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
+
+
+def printable(text: str) -> str:
+    """Without what a terminal would act on. A carriage return ends its line."""
+    if not _CONTROL.search(text):
+        return text
+    return _CONTROL.sub("", without_colours(text).replace("\r\n", "\n").replace("\r", "\n    "))
 
 
 def without_tags(text: str, tags: frozenset[str]) -> str:
@@ -50,6 +58,12 @@ def _tag_start(tags: frozenset[str]) -> re.Pattern[str]:
 def rough_tokens(text: str) -> int:
     """About what o200k_base gives, without the third of a second that its vocabulary takes to load."""
     return len(_ROUGH_TOKEN.findall(text))
+
+
+def common_start(one: Sequence[object], other: Sequence[object]) -> int:
+    """How many characters, or items, the two begin with alike."""
+    differences = (place for place, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differences, min(len(one), len(other)))
 
 
 def one_line(text: str) -> str:

@@ -154,6 +154,17 @@ class CompactParams(ConversationParams):
     """What the user wants the summary to dwell on."""
     budget: Size | None = None
     """Overrides the spec's budget."""
+    max_chars: Size | None = None
+    """A limit in characters (UTF-16 units), for a host that has one.
+
+    The summary fills it, and never passes it.
+    """
+    max_bytes: Size | None = None
+    """The same in UTF-8 bytes, instead of `maxChars`."""
+    host_keeps_user_bytes: Count = 0
+    """The host itself keeps the newest typed messages, up to this many bytes, so the summary leaves
+    them out.
+    """
     skip_llm: bool = False
     """Ask no model."""
     reuse_preview: bool = False

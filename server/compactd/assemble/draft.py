@@ -1,33 +1,36 @@
 """A section that grows one step at a time. Only steps that are tried are ever tokenized."""
 
 from collections import deque
+from collections.abc import Iterable
 
+from compactd.assemble.room import Measure
 from compactd.assemble.section import Section
-from compactd.assemble.tokens import MOST_CHARS_PER_TOKEN, count
+from compactd.assemble.tokens import MOST_CHARS_PER_TOKEN
 from compactd.assemble.view import EntryPath, Step, Tier
 from compactd.importance import Importance
 from compactd.text import Json, to_json
 
 # After this many steps in a row that do not fit, the rest are not worth counting.
 _MISSES = 6
-_LEFT_OUT_NOTE_TOKENS = 8
+_LEFT_OUT_NOTE = "(100 more entries left out)"
 # An object with up to this many keys is a record, and keeps its shape. A larger one is a table.
 _FIELDS = 8
 
 
 class Draft:
-    def __init__(self, section: Section, importance: Importance) -> None:
-        self.section = section
+    def __init__(self, section: Section, importance: Importance, measure: Measure) -> None:
+        self.section, self._measure = section, measure
         steps = sorted(
             section.view.steps(section.data, importance), key=lambda step: (step.tier, -step.worth)
         )
-        self._entries = len({step.path for step in steps})
+        self._counted = {step.path for step in steps if step.tier <= Tier.USEFUL and not step.is_optional}
+        self.had_essentials = bool(steps) and steps[0].tier == Tier.ESSENTIAL
         self._waiting = deque(steps)
         self._step_count = len(steps)
         # For each entry that shows, the steps taken for it and what each would cost alone.
         self._taken: dict[EntryPath, list[tuple[Json, int]]] = {}
         self._groups: set[EntryPath] = set()
-        self._misses = 0
+        self._headings: set[str] = set()
         self._text: str | None = None
 
     @property
@@ -40,21 +43,28 @@ class Draft:
 
     @property
     def left_out(self) -> int:
-        return self._entries - len(self._taken)
+        return len(self._counted - self._taken.keys())
 
     def advance(self, tier: Tier, room: int) -> tuple[EntryPath, int] | None:
-        """Take the next step up to `tier` that fits in `room` tokens. Gives its entry and what it added."""
-        while self._waiting and self._waiting[0].tier <= tier and self._misses < _MISSES:
+        """Take the next step up to `tier` that fits in `room`. Gives its entry and what it added."""
+        passed: list[Step] = []
+        while self._waiting and self._waiting[0].tier <= tier and len(passed) < _MISSES:
             step = self._waiting.popleft()
             earlier = self._taken.get(step.path)
             paid = earlier[-1][1] if earlier else -self._opening_cost(step)
             line = self._line(step)
-            if len(line) <= (room + paid) * MOST_CHARS_PER_TOKEN and (cost := count(line)) - paid <= room:
+            if (
+                len(line) <= (room + paid) * MOST_CHARS_PER_TOKEN
+                and (cost := self._measure(line)) - paid <= room
+            ):
                 self._taken.setdefault(step.path, []).append((step.value, cost))
                 self._groups.add(step.path[:-1])
-                self._misses, self._text = 0, None
+                self._headings.update(self._headings_of(step))
+                self._text = None
                 return step.path, cost - paid
-            self._misses += 1
+            passed.append(step)
+        # None fits now. There may be more room once the real size of the whole is known.
+        self._waiting.extendleft(reversed(passed))
         return None
 
     def undo(self, path: EntryPath) -> None:
@@ -82,13 +92,18 @@ class Draft:
         cost, section = 0, self.section
         if not self._taken:
             cost += (
-                count(section.label + section.note) + 2 * count(f"<{section.wrap}>") + _LEFT_OUT_NOTE_TOKENS
+                self._measure(section.label + section.note)
+                + 2 * self._measure(f"<{section.wrap}>")
+                + self._measure(_LEFT_OUT_NOTE) * bool(self._counted)
             )
         if step.path and isinstance(step.path[-1], str):
-            cost += count(step.path[-1]) + 2
+            cost += self._measure(step.path[-1]) + 2
         elif len(step.path) > 1 and step.path[:-1] not in self._groups:
-            cost += count(section.view.group_name(str(step.path[-2]))) + 3
-        return cost
+            cost += self._measure(section.view.group_name(str(step.path[-2]))) + 3
+        return cost + sum(map(self._measure, set(self._headings_of(step)) - self._headings))
+
+    def _headings_of(self, step: Step) -> Iterable[str]:
+        return self.section.view.headings(step.path, step.value) if self.section.render == "markdown" else ()
 
 
 def _selected(data: Json, chosen: dict[EntryPath, Json]) -> Json:

@@ -1,4 +1,8 @@
-"""Sharing a number of tokens among drafts."""
+"""Sharing room among drafts.
+
+Pins are served first. Then every section gets a little, so that it shrinks before it drops; then all get
+their essentials, by priority, before any gets more. Detail is added only up to the room's target.
+"""
 
 import heapq
 from collections.abc import Callable, Sequence
@@ -6,6 +10,7 @@ from dataclasses import replace
 from typing import get_args
 
 from compactd.assemble.draft import Draft
+from compactd.assemble.room import Room
 from compactd.assemble.section import Section
 from compactd.assemble.tokens import MOST_CHARS_PER_TOKEN, count
 from compactd.assemble.view import EntryPath, Tier
@@ -14,21 +19,37 @@ from compactd.spec.model import Priority
 from compactd.text import to_json
 
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
-# The share of the room that each section gets before priorities count, so that it shrinks before it drops.
 _FLOOR_SHARE = 0.04
+_UNLIMITED = 2**53
 
 
-def fill(drafts: Sequence[Draft], limit: int, text: Callable[[], str]) -> None:
-    """Grow the drafts while `text()`, which shows them, stays within `limit` o200k tokens."""
-    growth = _Growth(limit - count(text()))
+def fill(drafts: Sequence[Draft], room: Room, text: Callable[[], str]) -> None:
+    """Grow the drafts while `text()`, which shows them, stays within the room."""
+    limit = _UNLIMITED if room.size is None else room.size
+    growth = _Growth(room.measure(text()))
+    growth.share([draft for draft in drafts if draft.section.is_pinned], Tier.SPARE, limit)
     ranked = [[draft for draft in drafts if draft.section.priority == priority] for priority in PRIORITIES]
     for peers in ranked:
-        growth.share(peers, Tier.ESSENTIAL, int(limit * _FLOOR_SHARE))
+        growth.share(peers, Tier.ESSENTIAL, limit, enough=int(limit * _FLOOR_SHARE))
     for tier in Tier:
-        for peers in ranked:
-            growth.share(peers, tier, limit)
-    # Steps were priced one by one. Only the count of the whole is the promise.
-    while growth.taken and (excess := count(text()) - limit) > 0:
+        ceiling = limit if tier <= Tier.USEFUL else min(limit, room.target or limit)
+        # Detail competes on equal terms, or a long paste would leave nothing for the story.
+        for peers in [[*drafts]] if tier == Tier.DETAIL and room.target else ranked:
+            growth.share(peers, tier, ceiling)
+    # Steps are priced one by one, and neighbours that share a heading cost less than their prices.
+    for _ in range(2):
+        growth.used, taken = room.measure(text()), len(growth.taken)
+        if growth.used > 0.97 * (ceiling := min(limit, room.target or limit)):
+            break
+        for tier in Tier:
+            for peers in ranked:
+                growth.share(peers, tier, ceiling)
+        if len(growth.taken) == taken:
+            break
+    # Only the size of the whole is the promise.
+    while growth.taken and (excess := room.measure(text()) - limit) > 0:
+        # A step may free more than its price, so only half of the excess is taken back at a time.
+        excess = (excess + 1) // 2
         while growth.taken and excess > 0:
             draft, path, cost = growth.taken.pop()
             draft.undo(path)
@@ -36,20 +57,20 @@ def fill(drafts: Sequence[Draft], limit: int, text: Callable[[], str]) -> None:
 
 
 class _Growth:
-    def __init__(self, room: int) -> None:
-        self._room = room
+    def __init__(self, used: int) -> None:
+        self.used = used
         self.taken: list[tuple[Draft, EntryPath, int]] = []
 
-    def share(self, peers: Sequence[Draft], tier: Tier, enough: int) -> None:
+    def share(self, peers: Sequence[Draft], tier: Tier, ceiling: int, enough: int = _UNLIMITED) -> None:
         """Let equals take steps, the one that has taken least going next, until each has had `enough`."""
         spent = [(0, rank) for rank in range(len(peers))]
         while spent:
-            tokens, rank = heapq.heappop(spent)
-            if tokens <= enough and (step := peers[rank].advance(tier, self._room)):
+            size, rank = heapq.heappop(spent)
+            if size <= enough and (step := peers[rank].advance(tier, ceiling - self.used)):
                 path, cost = step
-                self._room -= cost
+                self.used += cost
                 self.taken.append((peers[rank], path, cost))
-                heapq.heappush(spent, (tokens + cost, rank))
+                heapq.heappush(spent, (size + cost, rank))
 
 
 def capped(section: Section, limit: int, importance: Importance) -> Section:
@@ -58,6 +79,6 @@ def capped(section: Section, limit: int, importance: Importance) -> Section:
     whole = rendered(section.data)
     if len(whole) <= limit * MOST_CHARS_PER_TOKEN and count(whole) <= limit:
         return section
-    draft = Draft(Section(section.name, section.data, section.view, render=section.render), importance)
-    fill([draft], limit, lambda: rendered(draft.data()))
+    draft = Draft(Section(section.name, section.data, section.view, render=section.render), importance, count)
+    fill([draft], Room(limit), lambda: rendered(draft.data()))
     return replace(section, data=draft.data(), left_out=section.left_out + draft.left_out, shortened=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from compactd.assemble.view import View
 from compactd.spec.model import Priority, Render
-from compactd.text import Json, json_without_tags, plural, without_tags
+from compactd.text import Json, json_without_tags, plural, printable, without_tags
 
 # Hosts put these around a summary, and the file lists are read back by other compactors.
 RESERVED_TAGS = frozenset({"summary", "read-files", "modified-files"})
@@ -24,6 +24,9 @@ class Section:
     # What the extract's own caps have already done to it.
     left_out: int = 0
     shortened: bool = False
+    # It is served before all others; or after them, in place of sections that the spec lacks.
+    is_pinned: bool = False
+    stands_in: bool = False
 
     def text(self, data: Json, left_out: int, tags: frozenset[str]) -> str:
         """The section showing `data`. Nothing in it opens or closes one of `tags`."""
@@ -31,7 +34,7 @@ class Section:
             body = json_without_tags(data, tags | RESERVED_TAGS)
         else:
             own = self.view.own_tags
-            body = without_tags(self.view.markdown(data), (tags | RESERVED_TAGS) - own)
+            body = without_tags(printable(self.view.markdown(data)), (tags | RESERVED_TAGS) - own)
         lines = [f"<{self.wrap}>", body, f"</{self.wrap}>"] if self.wrap else [body]
         if missing := left_out + self.left_out:
             lines.append(f"({plural(missing, 'more entry', 'more entries')} left out)")

@@ -1,20 +1,24 @@
-"""Sections, fitted to a budget by an overflow strategy."""
+"""Sections, fitted to their room by an overflow strategy.
+
+Every summary, digest and hook text is made here.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from compactd.assemble.draft import Draft
 from compactd.assemble.fill import PRIORITIES, fill
+from compactd.assemble.room import Room
 from compactd.assemble.section import Section
-from compactd.assemble.tokens import count
 from compactd.importance import Importance
 from compactd.spec.model import Overflow
 
 
 class Placed(NamedTuple):
     text: str
-    status: Literal["kept", "shrunk", "dropped"]
+    # `unused` had only detail to offer, and there was enough without it.
+    status: Literal["kept", "shrunk", "dropped", "unused"]
 
 
 _DROPPED = Placed("", "dropped")
@@ -23,107 +27,99 @@ _DROPPED = Placed("", "dropped")
 @dataclass(frozen=True)
 class Layout:
     sections: Sequence[Section]
-    title: str = ""
-    notices: Sequence[str] = ()
-    footer: str = ""
-
-
-class Summary:
-    """Limits are in o200k tokens."""
-
-    def __init__(self, layout: Layout, importance: Importance) -> None:
-        self._importance = importance
-        self._opening = [line for line in (layout.title, *layout.notices) if line]
-        self._closing = [layout.footer] if layout.footer else []
-        self._own = list(layout.sections)
-        self._tags = frozenset(section.wrap for section in layout.sections if section.wrap)
-        self._shown: dict[int, tuple[Section, Placed | Draft]] = {}
-        self._names_dropped = True
-
-    def fit(self, limit: int | None, overflow: Overflow) -> None:
-        """Under `trim-lowest` and `truncate-all`, critical sections may still leave it over the limit."""
-        if limit is not None:
-            self._fit_frame(limit)
-        if limit is not None and overflow == "fill":
-            self._shown.clear()
-            self.extend(self._own, limit)
-            return
-        for rank, section in enumerate(self._own):
-            self._shown[rank] = section, Placed(section.text(section.data, 0, self._tags), "kept")
-        if limit is not None and self.tokens > limit:
-            if overflow == "truncate-all":
-                self._truncate_all(limit)
-            self._trim_lowest(limit)
-
-    def extend(self, sections: Sequence[Section], limit: int) -> None:
-        """Add as much of `sections` as the spare room takes."""
-        drafts = [Draft(section, self._importance) for section in sections]
-        for draft in drafts:
-            self._shown[len(self._shown)] = draft.section, draft
-        self._names_dropped = False
-        fill(drafts, limit, self.text)
-        for rank, (section, shown) in self._shown.items():
-            self._shown[rank] = section, self._placed(shown)
-        self._names_dropped = True
-        self._names_dropped = self.tokens <= limit
-
-    def text(self) -> str:
-        placed = self.placed()
-        blocks = [*self._opening, *(shown.text for _, shown in placed if shown.text)]
-        dropped = [section.name for section, shown in placed if not shown.text]
-        if dropped and self._names_dropped:
-            blocks.append(f"Left out for lack of room: {', '.join(dropped)}.")
-        return "\n\n".join([*blocks, *self._closing])
+    opening: Sequence[str] = ()
+    closing: str = ""
 
     @property
-    def tokens(self) -> int:
-        return count(self.text())
+    def tags(self) -> frozenset[str]:
+        return frozenset(section.wrap for section in self.sections if section.wrap)
 
-    def placed(self) -> list[tuple[Section, Placed]]:
-        return [(section, self._placed(shown)) for section, shown in self._shown.values()]
+    def text(self, placed: Sequence[Placed], *, names_dropped: bool = False) -> str:
+        blocks = [*self.opening, *(each.text for each in placed)]
+        pairs = zip(self.sections, placed, strict=False)
+        if names_dropped and (
+            dropped := [section.name for section, each in pairs if each.status == "dropped"]
+        ):
+            blocks.append(f"Left out for lack of room: {', '.join(dropped)}.")
+        return "\n\n".join(filter(None, [*blocks, self.closing]))
 
-    def _placed(self, shown: Placed | Draft) -> Placed:
-        if isinstance(shown, Placed):
-            return shown
-        return (
-            _DROPPED
-            if shown.is_empty
-            else Placed(shown.text(self._tags), "kept" if shown.is_whole else "shrunk")
+
+class Assembled(NamedTuple):
+    text: str
+    placed: dict[str, Placed]
+
+
+def assemble(layout: Layout, room: Room, overflow: Overflow, importance: Importance) -> Assembled:
+    """Under `trim-lowest` and `truncate-all`, critical sections may still leave it too large.
+
+    Sections that only stand in for others take what room is left, under any strategy.
+    """
+    layout = _with_frame_that_fits(layout, room)
+    fills = overflow == "fill" and room.size is not None
+    own = [section for section in layout.sections if not section.stands_in]
+    placed = (
+        _grown(layout, [], own, room, importance)
+        if fills
+        else _whole_or_trimmed(layout, own, room, overflow, importance)
+    )
+    placed += _grown(layout, placed, layout.sections[len(own) :], room, importance)
+    text = layout.text(placed, names_dropped=True)
+    by_name = {section.name: each for section, each in zip(layout.sections, placed, strict=True)}
+    return Assembled(text if room.holds(text) else layout.text(placed), by_name)
+
+
+def _with_frame_that_fits(layout: Layout, room: Room) -> Layout:
+    """In a tiny room, the lines around the sections give way, the last first."""
+    while (layout.closing or layout.opening) and not room.holds(layout.text([])):
+        layout = (
+            replace(layout, closing="") if layout.closing else replace(layout, opening=layout.opening[:-1])
         )
+    return layout
 
-    def _fit_frame(self, limit: int) -> None:
-        """Under a tiny budget, the lines around the sections give way."""
-        while (self._opening or self._closing) and count("\n\n".join(self._opening + self._closing)) > limit:
-            (self._closing or self._opening).pop()
 
-    def _expendable(self) -> list[int]:
-        """The ranks of non-critical sections, in the order in which they go."""
-        ranks = [rank for rank, section in enumerate(self._own) if section.priority != "critical"]
-        return sorted(
-            ranks, key=lambda rank: (PRIORITIES.index(self._own[rank].priority), rank), reverse=True
-        )
+def _grown(
+    layout: Layout, before: Sequence[Placed], sections: Sequence[Section], room: Room, importance: Importance
+) -> list[Placed]:
+    drafts = [Draft(section, importance, room.measure) for section in sections]
+    if drafts:
+        fill(drafts, room, lambda: layout.text([*before, *(_placed(draft, layout.tags) for draft in drafts)]))
+    return [_placed(draft, layout.tags) for draft in drafts]
 
-    def _trim_lowest(self, limit: int) -> None:
-        for rank in self._expendable():
-            if self.tokens <= limit:
-                return
-            self._shown[rank] = self._own[rank], _DROPPED
-        self._names_dropped = self.tokens <= limit
 
-    def _truncate_all(self, limit: int) -> None:
-        # One token each for the blank line between sections.
-        sizes = {rank: count(self._placed(self._shown[rank][1]).text) + 1 for rank in self._expendable()}
-        room, remaining = limit - (self.tokens - sum(sizes.values())), sum(sizes.values())
+def _placed(draft: Draft, tags: frozenset[str]) -> Placed:
+    if draft.is_empty:
+        return _DROPPED if draft.left_out or draft.had_essentials else Placed("", "unused")
+    return Placed(draft.text(tags), "kept" if draft.is_whole else "shrunk")
+
+
+def _whole_or_trimmed(
+    layout: Layout, sections: Sequence[Section], room: Room, overflow: Overflow, importance: Importance
+) -> list[Placed]:
+    placed = [Placed(section.text(section.data, 0, layout.tags), "kept") for section in sections]
+    if room.size is None or room.holds(layout.text(placed)):
+        return placed
+    # The non-critical sections, in the order in which they go.
+    expendable = [rank for rank, section in enumerate(sections) if section.priority != "critical"]
+    expendable.sort(key=lambda rank: (PRIORITIES.index(sections[rank].priority), rank), reverse=True)
+    if overflow == "truncate-all":
+        # One more for the blank line between sections.
+        sizes = {rank: room.measure(placed[rank].text) + 1 for rank in expendable}
+        remaining = sum(sizes.values())
+        left = room.size - (room.measure(layout.text(placed)) - remaining)
         # Smallest first: what a small one needs beyond its share, to show at all, comes off the larger ones.
         for rank in sorted(sizes, key=lambda rank: sizes[rank]):
-            section = self._own[rank]
-            whole = self._placed(self._shown[rank][1])
-            shrunk = self._shrunk(section, room * sizes[rank] // remaining - 1)
-            best = shrunk if count(shrunk.text) < count(whole.text) else whole
-            self._shown[rank] = section, best
-            room, remaining = room - count(best.text) - 1, remaining - sizes[rank]
+            share = Room(left * sizes[rank] // remaining - 1, room.measure)
+            shrunk = _shrunk(sections[rank], share, layout.tags, importance)
+            placed[rank] = min(placed[rank], shrunk, key=lambda each: room.measure(each.text))
+            left, remaining = left - room.measure(placed[rank].text) - 1, remaining - sizes[rank]
+    for rank in expendable:
+        if room.holds(layout.text(placed, names_dropped=True)):
+            break
+        placed[rank] = _DROPPED
+    return placed
 
-    def _shrunk(self, section: Section, limit: int) -> Placed:
-        draft = Draft(section, self._importance)
-        fill([draft], limit, lambda: "" if draft.is_empty else draft.text(self._tags))
-        return Placed(draft.text(self._tags), "shrunk")
+
+def _shrunk(section: Section, room: Room, tags: frozenset[str], importance: Importance) -> Placed:
+    draft = Draft(section, importance, room.measure)
+    fill([draft], room, lambda: "" if draft.is_empty else draft.text(tags))
+    return Placed(draft.text(tags), "shrunk")

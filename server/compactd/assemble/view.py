@@ -20,7 +20,14 @@ class Tier(IntEnum):
 
     ESSENTIAL = 0
     USEFUL = 1
+    # These two are added only while a summary is under its target.
     DETAIL = 2
+    SPARE = 3
+
+    @classmethod
+    def by_rank(cls, rank: int, essential: int, useful: int) -> "Tier":
+        """The first so many are essential, and up to so many are useful."""
+        return cls.ESSENTIAL if rank < essential else cls.USEFUL if rank < useful else cls.DETAIL
 
 
 class Step(NamedTuple):
@@ -31,6 +38,8 @@ class Step(NamedTuple):
     tier: Tier
     # Orders the steps of one tier. Of one entry's steps, the shorter must come first.
     worth: float
+    # The reader need not be told that the entry was left out. Nor need it of any detail.
+    is_optional: bool = False
 
 
 class View:
@@ -50,6 +59,10 @@ class View:
             value = " · ".join([*map(_inline, list(fields.values())[:1]), *named[1:]])
         text = indented(_inline(value))
         return f"- {text}" if path and isinstance(path[-1], int) else text
+
+    def headings(self, path: EntryPath, value: Json) -> Iterable[str]:
+        """Text that shows with the entry in Markdown, and only once for all the entries that have it."""
+        return ()
 
     def newest(self, data: Json, most: int) -> Json:
         """`data` with at most `most` entries in each array."""
@@ -92,13 +105,6 @@ class View:
         return "\n".join(self.line((*path, index), entry) for index, entry in enumerate(entries))
 
 
-class NotesView(View):
-    """For what a model wrote. It has chosen its entries already, so each of them is essential."""
-
-    def steps(self, data: Json, importance: Importance) -> Iterable[Step]:
-        return (step._replace(tier=Tier.ESSENTIAL) for step in super().steps(data, importance))
-
-
 def entry_count(data: Json) -> int:
     if isinstance(data, dict):
         return sum(map(entry_count, data.values()))
@@ -109,19 +115,6 @@ def indented(text: str) -> str:
     """Text whose later lines, and whose first, cannot pass for the summary's own headings or entries."""
     lines = "\n    ".join(line for line in text.splitlines() if line.strip())
     return f"\\{lines}" if lines.startswith("#") else lines
-
-
-def ladder(
-    path: EntryPath, entry: dict[str, Json], rungs: Iterable[tuple[int, Tier, float]]
-) -> Iterator[Step]:
-    """Steps that show the entry's `text` at each (length, tier, worth), until it is whole."""
-    text, longest = entry["text"], 0
-    for length, tier, worth in rungs:
-        if length > longest:
-            longest, shown = length, head_and_tail(text, length, entry.get("ref", ""))
-            yield Step(path, entry if shown == text else entry | {"text": shown}, tier, worth)
-            if shown == text:
-                return
 
 
 def _lengths(path: EntryPath, entry: Json, tier: Tier, worth: float) -> Iterator[Step]:

@@ -13,7 +13,6 @@ from compactd.api.params import Options
 from compactd.assemble.tokens import MOST_CHARS_PER_TOKEN, count
 from compactd.evaluation.truth import Fact, cuts, letters, names, parts, plain_text, truth_of, unescaped
 from compactd.service import Service
-from compactd.service.artifacts import sources_of
 from compactd.spec.resolve import ResolvedSpec
 from compactd.text import Json
 from compactd.transcript.model import Record, Transcript
@@ -134,7 +133,7 @@ async def _compact(
 def _copy_spec(trial: Trial, folder: Path) -> None:
     """With the files that it shows, but none of its artifacts, which would hold other conversations."""
     spec = trial.resolved.spec
-    shown = {source.source for source in sources_of(spec)} - {e.persist for e in spec.extracts.values()}
+    shown = {source.source for source in spec.sources} - {e.persist for e in spec.extracts.values()}
     for path in filter(None, [trial.resolved.path, *shown]):
         if (original := trial.workspace.path(path)).is_file():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)

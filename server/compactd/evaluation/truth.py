@@ -6,13 +6,17 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from compactd.extract.base import Events
-from compactd.extract.facts import Facts
+from compactd.extract.events import Events
+from compactd.extract.extraction import after
+from compactd.extract.ledger import Ledger
+from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import head, one_line, strings
 from compactd.transcript.cut import cut_points
 from compactd.transcript.model import AssistantMessage, Message, Record, UserMessage
 from compactd.transcript.refs import Cited
+from compactd.views import standing
+from compactd.views.base import Viewpoint
 
 _NAME = re.compile(
     r"\b(?:[\w-]{1,80}\.(?:[jt]sx?|jsonl?|md|py|go|rs|java|rb|ya?ml|toml|sh|css|html)\b(?!\()"
@@ -67,14 +71,12 @@ def truth_of(records: Sequence[Record]) -> Truth:
     cited = [Cited(str(position), message) for position, message in enumerate(messages)]
     done = [event.call for event in Events().read(cited) if event.call and not event.failed]
     paths = {path.rpartition("/")[2]: path for call in done for path in call.writes}
-    errors = [error for error in Facts().after(cited).data("error-observations") if error["status"] == "open"]
+    facts = after(Ledger(), cited)
+    errors = standing.failing(Viewpoint(facts, facts, Importance("")))
     return Truth(
         [fact for fact in dict.fromkeys(map(_opening, said)) if len(fact.letters) >= _FEWEST_LETTERS],
         [Fact(path, letters(name)) for name, path in paths.items()],
-        [
-            Fact(_opening(e["command"]).label, _opening((e["lines"] or [e["command"]])[0]).letters)
-            for e in errors
-        ],
+        [Fact(_opening(e.action).label, _opening((e.lines or [e.action])[0]).letters) for e in errors],
     )
 
 

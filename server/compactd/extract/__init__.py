@@ -1,1 +1,4 @@
-"""Mechanical extracts: one extractor per file, each a fold over the conversation."""
+"""Turning messages into facts. `facts` has the kinds, and `extraction` runs the extractors.
+
+An extractor is a function of the ledger and one event. It keeps no state of its own.
+"""

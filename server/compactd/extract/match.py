@@ -1,124 +1,95 @@
-"""An extract that a spec declares with a pattern.
+"""What a spec's own patterns find.
 
-Entries stand in the order of their last mention, so the last one is the current one: after 900, 400 and 900
-they are 400, 900. What makes two matches the same entry is up to the spec: see `Matches._identity`.
+Matches stand in the order of their last mention, so the last one is the current one: after 900, 400 and 900
+they are 400, 900. What makes two matches the same is up to the spec: see `_subject`.
 """
 
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from itertools import takewhile
 
 from compactd import limits
-from compactd.assemble.view import EntryPath
-from compactd.extract.base import Event, Extractor
+from compactd.extract.events import Event
+from compactd.extract.facts import Allowance, Matched
+from compactd.extract.ledger import Ledger
 from compactd.extract.outcome import outcome_label
 from compactd.redaction import redact
 from compactd.spec.model import Match
 from compactd.spec.pattern import compile_pattern
 from compactd.spec.typed import typed_fields
 from compactd.text import Json, head_and_tail, strings, to_json
-from compactd.transcript.model import Call, Role, ToolResult
+from compactd.transcript.model import Call, ToolResult
 
 _FIELD_CHARS = 2_000
+# How many messages after its call a result may come.
+_RESULT_WITHIN = 100
 # A sane pattern scans far faster than this, so long histories earn the time that they need.
 _SECONDS_PER_CHAR = 1e-6
 
 
-class _Origin(NamedTuple):
-    ref: str
-    # Set for text in a call's arguments, whose outcome comes with a later message.
-    call_id: str | None = None
-    outcome: str | None = None
+def has_timed_out(ledger: Ledger, match: Match) -> bool:
+    return _seconds_left(ledger, match) <= 0
 
 
-class _Entry(NamedTuple):
-    fields: dict[str, Json]
-    origin: _Origin
-
-
-class Matches(Extractor):
-    roles = (Role.USER, Role.ASSISTANT, Role.TOOL)
-
-    def __init__(self, match: Match) -> None:
-        self._match = match
-        self._pattern = compile_pattern(match.pattern)
-        self._entries: dict[str | int, _Entry] = {}
-        # By call id: the entries that were found in a call that has no result yet.
-        self._awaiting: dict[str, tuple[str | int, ...]] = {}
-        self._seconds_left = limits.PATTERN_SECONDS
-        self.timed_out = False
-
-    def see(self, event: Event) -> None:
-        if event.message.role is Role.TOOL:
-            self._settle(event)
-        for text, origin in self._texts(event) if not self.timed_out else ():
-            start = time.monotonic()
-            try:
-                self._search(redact(text), origin)
-            except TimeoutError:
-                self.timed_out = True
-                return
-            earned = len(text) * _SECONDS_PER_CHAR - (time.monotonic() - start)
-            self._seconds_left = min(limits.PATTERN_SECONDS, max(self._seconds_left + earned, 0.001))
-
-    def data(self) -> Json:
-        return [_as_json(entry) for entry in self._entries.values()]
-
-    def line(self, path: EntryPath, value: Json) -> str:
-        """The outcome is the call's and not the value's, and is worth its tokens only if it is not `ok`."""
-        if "outcome" in self._pattern.groupindex or "outcome" not in value:
-            return super().line(path, value)
-        line = super().line(path, {name: field for name, field in value.items() if name != "outcome"})
-        return line if value["outcome"] == "ok" else f"{line} (its call: {value['outcome']})"
-
-    def _texts(self, event: Event) -> Iterator[tuple[str, _Origin]]:
-        message, searched = event.message, self._match.searched
-        if message.role is Role.TOOL:
-            if "tool" in searched and self._wants(event.call):
-                yield message.text, _Origin(event.ref, outcome=outcome_label(message, event.failed))
+def see(match: Match, ledger: Ledger, event: Event) -> None:
+    message, outcome = event.message, None
+    if isinstance(message, ToolResult):
+        outcome = outcome_label(message, event.failed)
+        recent = takewhile(
+            lambda found: event.position - found.position < _RESULT_WITHIN,
+            ledger.newest_first(Matched, match),
+        )
+        for found in list(recent) if "call" in match.searched else ():
+            if found.call_id == message.call_id and found.outcome is None:
+                ledger.amend(replace(found, outcome=outcome), match)
+    for text, call_id in _texts(match, event):
+        if (seconds := _seconds_left(ledger, match)) <= 0:
             return
-        if message.role in searched:
-            yield message.text, _Origin(event.ref)
-        if "call" in searched:
-            for call in filter(self._wants, message.calls):
-                yield "\n".join(strings(call.arguments)), _Origin(event.ref, call.id)
+        start = time.monotonic()
+        try:
+            for number, fields in enumerate(_found_in(redact(text), match, seconds)):
+                subject = _subject(match, fields, f"{event.position} {call_id} {number}")
+                ledger.add(Matched(subject, *event.where, fields, call_id, outcome), match)
+            earned = len(text) * _SECONDS_PER_CHAR - (time.monotonic() - start)
+            seconds = min(limits.PATTERN_SECONDS, max(seconds + earned, 0.001))
+        except TimeoutError:
+            seconds = 0
+        ledger.add(Allowance("", *event.where, seconds), match)
 
-    def _wants(self, call: Call | None) -> bool:
-        tool = self._match.tool
-        return not tool or (call is not None and tool.lower() in (call.name.lower(), call.kind))
 
-    def _search(self, text: str, origin: _Origin) -> None:
-        identities = []
-        for found in self._pattern.finditer(text, timeout=self._seconds_left, concurrent=True):
-            if not found[0]:
-                continue
+def _seconds_left(ledger: Ledger, match: Match) -> float:
+    allowance = ledger.get(Allowance, "", match)
+    return allowance.seconds if allowance else limits.PATTERN_SECONDS
+
+
+def _texts(match: Match, event: Event) -> Iterator[tuple[str, str | None]]:
+    """Each text to search, and the id of the call that it is from."""
+    message = event.message
+    if isinstance(message, ToolResult):
+        if "tool" in match.searched and _is_wanted(match, event.call):
+            yield message.text, None
+        return
+    if message.role in match.searched:
+        yield message.text, None
+    for call in message.calls if "call" in match.searched else ():
+        if _is_wanted(match, call):
+            yield "\n".join(strings(call.arguments)), call.id
+
+
+def _is_wanted(match: Match, call: Call | None) -> bool:
+    return not match.tool or (call is not None and match.tool.lower() in (call.name.lower(), call.kind))
+
+
+def _found_in(text: str, match: Match, seconds: float) -> Iterator[dict[str, Json]]:
+    for found in compile_pattern(match.pattern).finditer(text, timeout=seconds, concurrent=True):
+        if found[0]:
             groups = found.groupdict() or {"text": found[0]}
             texts = {name: value and head_and_tail(value, _FIELD_CHARS) for name, value in groups.items()}
-            fields = typed_fields(texts, self._match.format)
-            identities.append(identity := self._identity(fields))
-            self._entries.pop(identity, None)
-            self._entries[identity] = _Entry(fields, origin)
-        if origin.call_id is not None and identities:
-            self._awaiting[origin.call_id] = tuple(identities)
-
-    def _identity(self, fields: dict[str, Json]) -> str | int:
-        """A match replaces the earlier entry that has the same identity."""
-        if self._match.key:
-            return to_json([fields.get(name) for name in self._match.key])
-        return len(self._entries) if self._match.repeats else to_json(fields)
-
-    def _settle(self, result: Event) -> None:
-        assert isinstance(result.message, ToolResult)
-        call_id = result.message.call_id
-        for identity in self._awaiting.pop(call_id, ()):
-            fields, origin = self._entries[identity]
-            # A later mention may have replaced the entry while the call ran.
-            if origin.call_id == call_id:
-                outcome = outcome_label(result.message, result.failed)
-                self._entries[identity] = _Entry(fields, origin._replace(outcome=outcome))
+            yield typed_fields(texts, match.format)
 
 
-def _as_json(entry: _Entry) -> dict[str, Json]:
-    """A group that is called `outcome` or `ref` keeps its own value."""
-    added = {"outcome": entry.origin.outcome, "ref": entry.origin.ref}
-    return entry.fields | {k: v for k, v in added.items() if v is not None and k not in entry.fields}
+def _subject(match: Match, fields: dict[str, Json], place: str) -> str:
+    if match.key:
+        return to_json([fields.get(name) for name in match.key])
+    return place if match.repeats else to_json(fields)

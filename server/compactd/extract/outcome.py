@@ -1,89 +1,46 @@
-"""What a command is for, whether it failed, and which lines of its output say why."""
+"""Whether a call failed, whatever its host says, and a word for how it ended."""
 
-import functools
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
-from compactd.redaction import redact
-from compactd.text import head, without_colours
-from compactd.transcript.model import Call, Message, ToolResult
-from compactd.transcript.shell import Simple, parse_script
+from compactd.extract.routine import SEARCHES, is_routine
+from compactd.text import without_colours
+from compactd.transcript.model import Call, ToolResult
 
-_SEARCHES = {"grep", "rg", "egrep", "ag", "diff", "cmp", "test", "[", "which", "pgrep", "command", "lsof"}
-# Programs that look around or move files. Nobody needs to be reminded how to run them.
-_ROUTINE = _SEARCHES | set(
-    "cd pwd ls cat head tail sed awk find fd wc echo printf nl sort uniq cut tr xargs tee true false sleep "
-    "stat file tree du df ps jq od xxd hexdump mkdir rmdir rm mv cp touch chmod ln for while done fi else "
-    "elif } set export read date kill pkill wait jobs apply_patch perl basename dirname realpath type".split()
-)
-_ROUTINE_GIT = set(
-    "status diff log show add commit branch checkout switch rev-parse ls-files grep blame remote stash "
-    "restore mv rm config merge-base".split()
-)
 _TAIL_CHARS = 3_000
+# How the runners of Go, JavaScript, Python, Rust and make report a failure.
 _FAILURE_REPORT = re.compile(
     r"^(?:--- FAIL|FAIL(?:ED)?\b|npm (?:ERR!|error) |Traceback \(most|error(?:\[E\d+\])?: "
-    r"|make.{0,20}: \*\*\* )|: error TS\d+|\b[1-9]\d{0,5} (?:failed|failing)\b|^(?:#|ℹ) fail [1-9]",
+    r"|make.{0,20}: \*\*\* |[1-9]\d{0,5} issues:|Found [1-9]\d{0,5} errors?\b)"
+    r"|: error TS\d+|\b[1-9]\d{0,5} (?:failed|failing|fail$)|^(?:#|ℹ) fail [1-9]",
     re.M,
 )
 # Each report has one of these, which are far quicker to look for.
-_FAILURE_WORDS = ("FAIL", "fail", "error", "ERR!", "Traceback", "***")
+_FAILURE_WORDS = ("FAIL", "fail", "error", "ERR!", "Traceback", "***", "issues:")
 _ALL_PASSED = re.compile(r"\b0 fail(?:ed|ures|ing)?\b|^(?:#|ℹ) fail 0", re.M)
-_CAUSE = re.compile(
-    r"error|exception|panic|fatal|\bfail|assert|expected|denied|refused|not found|no such|cannot|can't"
-    r"|could not|undefined|timed out|invalid|✗|✖|×|^E  |^\S+:\d+:",
-    re.I,
-)
-_GRAVE = re.compile("rror|FAIL|ERROR|fatal|FATAL|panic|Exception")
-_NOISE = re.compile(
-    r"^(?:npm (?:ERR!|error) (?:code|path|workspace|location|command|Lifecycle)|[>$] |at |ok\b|PASS|✓|✔)"
-    r"|(?:exited with|exit) code|^\W*$",
-    re.I,
-)
-_SCANNED_CHARS = 6_000
-_LINES, _LINE_CHARS = 4, 200
 
 
-class Purpose(NamedTuple):
-    # The steps that do work, each without its redirections and filters.
-    work: tuple[str, ...]
-    # Whether a later step hides their exit status.
-    hides_status: bool
-    ends_in_search: bool
-
-
-@functools.lru_cache(maxsize=4096)
-def purpose(command: str) -> Purpose:
-    steps = parse_script(command).steps
-    work = [step for step in steps if not _is_routine(step) and step.before != "|"]
-    hidden = any(step.after in ("|", ";", "||", "\n") and step is not steps[-1] for step in work)
-    searches = bool(steps) and steps[-1].words[0] in _SEARCHES
-    return Purpose(tuple(" ".join(step.words) for step in work), hidden, searches)
-
-
-def _is_routine(step: Simple) -> bool:
-    program, *arguments = step.words
-    return program in _ROUTINE or (program == "git" and not _ROUTINE_GIT.isdisjoint(arguments[:3]))
-
-
-def has_failed(call: Call | None, result: Message) -> bool:
-    if not isinstance(result, ToolResult):
-        return False
+def has_failed(call: Call | None, result: ToolResult) -> bool:
     if not call or not call.command:
         return result.failed
-    intent = purpose(call.command)
-    if result.failed:
-        # A search that finds nothing exits with 1.
-        quiet = not intent.work or len(result.text) < 200
-        return not (
-            intent.ends_in_search and result.exit_code == 1 and quiet and not _reports_failure(result)
-        )
-    return intent.hides_status and _reports_failure(result)
+    if not result.failed:
+        return is_status_hidden(call, result) and reports_failure(result.text)
+    # A search that finds nothing exits with 1.
+    steps = call.script.steps
+    ends_in_search = bool(steps) and steps[-1].words[0].lower() in SEARCHES and result.exit_code == 1
+    is_quiet = len(result.text) < 200 or all(map(is_routine, steps))
+    return not (ends_in_search and is_quiet and not reports_failure(result.text))
 
 
-def _reports_failure(result: Message) -> bool:
-    tail = without_colours(result.text[-_TAIL_CHARS:])
+def is_status_hidden(call: Call, result: ToolResult) -> bool:
+    """Whether its exit code says nothing of its work, as when that is piped into `tail`."""
+    steps = call.script.steps
+    work = [step for step in steps if step.before != "|" and not is_routine(step)]
+    is_masked = any(step.after in ("|", ";", "||", "\n") and step is not steps[-1] for step in work)
+    return bool(work) and (is_masked or result.status_hidden)
+
+
+def reports_failure(output: str) -> bool:
+    tail = without_colours(output[-_TAIL_CHARS:])
     if not any(word in tail for word in _FAILURE_WORDS):
         return False
     reports = [report.end() for report in _FAILURE_REPORT.finditer(tail)]
@@ -91,26 +48,9 @@ def _reports_failure(result: Message) -> bool:
     return bool(reports) and not _ALL_PASSED.search(tail, reports[-1])
 
 
-def outcome_label(result: Message, failed: bool) -> str:
-    assert isinstance(result, ToolResult)
+def outcome_label(result: ToolResult, failed: bool) -> str:
     if result.refused:
         return "refused by the user"
     if not failed:
-        return "still running" if result.job else "ok"
+        return "still running" if result.job else "outcome not recorded" if result.status_hidden else "ok"
     return f"failed, exit {result.exit_code}" if result.exit_code else "failed"
-
-
-def decisive_lines(output: str) -> list[str]:
-    """The few lines that name a failure's cause, or else the last ones."""
-    lines = list(dict.fromkeys(_spoken_lines(output)))
-    causes = [line for line in lines if _CAUSE.search(line)]
-    if len(causes) > _LINES:
-        causes = [*causes[: _LINES - 1], causes[-1]]
-    return [head(line, _LINE_CHARS) for line in causes or lines[-2:]]
-
-
-def _spoken_lines(output: str) -> Iterator[str]:
-    lines = redact(without_colours(output)).splitlines()
-    if len(output) > 2 * _SCANNED_CHARS:
-        lines = lines[:80] + [line for line in lines[80:-80] if _GRAVE.search(line)][:20] + lines[80:][-80:]
-    return (line for line in (line[:1000].strip() for line in lines) if not _NOISE.search(line))

@@ -9,19 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compactd.errors import InputError, Warnings
-from compactd.hosts.hooked import CONTEXT_LIMIT, HookedHost, subagent_session
+from compactd.hosts.hooked import HookedHost, subagent_session
 from compactd.hosts.launch import command_line, own_command
 from compactd.hosts.registration import RECALL_TOOL, offers_recall
-from compactd.text import Json, head_and_tail
+from compactd.text import Json
 from compactd.transcript.loose import as_text
 from compactd.transcript.markers import is_own_summary
 
 Call = Callable[[str, Json], Awaitable[Json]]
 
 _SPEC, _SPARE_SPEC = "hook", "summary"
-_ATTEMPTS = 4
-# Text does not shrink in exact proportion to its budget, so each attempt aims a little low.
-_AIM = 0.98
 
 
 @dataclass(frozen=True)
@@ -87,7 +84,7 @@ async def added_context(event: Compacted, call: Call, warnings: Warnings) -> str
         "keepRecentTokens": 0,
         "skipLlm": True,
         "spec": _SPEC,
-    }
+    } | event.host.text_limits
     try:
         result = await call("compact", params)
     except InputError as error:
@@ -97,12 +94,6 @@ async def added_context(event: Compacted, call: Call, warnings: Warnings) -> str
         warnings.add("invalid-spec", str(error))
     if not any(extract["tokens"] for extract in result["extracts"]):
         raise InputError(f"{event.transcript}: holds nothing of a {event.host.title} conversation")
-    # Budgets are in tokens and the limit is not. The spec's budget nearly always fits at once.
-    for attempt in range(1, _ATTEMPTS + 1):
-        if (size := event.host.size(result["summary"])) <= CONTEXT_LIMIT:
-            break
-        params["budget"] = max(1, int(result["tokens"]["summary"] * _AIM**attempt * CONTEXT_LIMIT / size))
-        result = await call("compact", params)
     for warning in result["warnings"]:
         warnings.add(warning["code"], warning["message"])
     text: str = result["summary"]
@@ -110,17 +101,8 @@ async def added_context(event: Compacted, call: Call, warnings: Warnings) -> str
     if result["checkpoint"] is None and is_own_summary(last_line):
         # Nothing was stored, so there is nothing to recall.
         text = body.rstrip()
-    return _within_limit(text, event.host)
+    return text
 
 
 def reply(context: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": context}}
-
-
-def _within_limit(text: str, host: HookedHost) -> str:
-    """Only a project's own spec, with critical artifacts that never shrink, needs this cut."""
-    shortened, chars = text, len(text)
-    while (size := host.size(shortened)) > CONTEXT_LIMIT:
-        chars = int(chars * _AIM * CONTEXT_LIMIT / size)
-        shortened = head_and_tail(text, chars)
-    return shortened

@@ -19,8 +19,8 @@ class HookedHost(NamedTuple):
     transcript_glob: str
     # The variable that names the project, where the hook's `cwd` follows the agent's `cd`.
     project_variable: str
-    # What the host counts when it holds a hook's text to `CONTEXT_LIMIT`.
-    size: Callable[[str], int]
+    # The params of `compact` that hold a hook's text to what the host takes, and does not keep itself.
+    text_limits: dict[str, int]
     next_step: str
 
 
@@ -35,7 +35,7 @@ CLAUDE_CODE = HookedHost(
     project_file=".claude/settings.local.json",
     transcript_glob="projects/*/{}.jsonl",
     project_variable="CLAUDE_PROJECT_DIR",
-    size=lambda text: len(text.encode("utf-16-le")) // 2,
+    text_limits={"maxChars": CONTEXT_LIMIT},
     next_step="Start Claude Code again; /hooks and /mcp list them.",
 )
 CODEX = HookedHost(
@@ -46,8 +46,8 @@ CODEX = HookedHost(
     project_file=".codex/hooks.json",
     transcript_glob="sessions/**/rollout-*-{}.jsonl",
     project_variable="",
-    # Its limit is 2,500 tokens, which it estimates as a quarter of the bytes.
-    size=lambda text: len(text.encode()),
+    # Its limit is 2,500 tokens, which it estimates as a quarter of the bytes. It keeps 20,000 of the user's.
+    text_limits={"maxBytes": CONTEXT_LIMIT, "hostKeepsUserBytes": 80_000},
     next_step="Codex skips a new hook until it is trusted: start Codex and review it under /hooks.",
 )
 HOOKED_HOSTS = {host.name: host for host in (CLAUDE_CODE, CODEX)}

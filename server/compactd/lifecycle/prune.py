@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from compactd.assemble.sizing import messages_tokens
 from compactd.assemble.tokens import Meter
-from compactd.extract.error_observations import open_error_refs
-from compactd.extract.outcome import decisive_lines, has_failed, outcome_label
+from compactd.extract.extraction import open_failure_refs
+from compactd.extract.outcome import has_failed, outcome_label
+from compactd.extract.output import decisive_lines
 from compactd.importance import Importance
 from compactd.redaction import redact
 from compactd.text import head, head_and_tail, one_line, plural, without_colours
@@ -76,7 +77,7 @@ def choose_targets(records: Sequence[Record], policy: Policy) -> list[Target]:
     recent = _recent_start(records, policy, giant)
     # Nothing has a ref yet, so a result goes by its call's id.
     messages = (message for record in records for message in record.messages)
-    still_open = open_error_refs(Cited(m.call_id if isinstance(m, ToolResult) else "", m) for m in messages)
+    still_open = open_failure_refs(Cited(m.call_id if isinstance(m, ToolResult) else "", m) for m in messages)
     old: list[Target] = []
     giants: list[Target] = []
     for position, target in _candidates(records, policy):

@@ -1,129 +1,99 @@
-"""From a spec and its material to the text of a summary."""
+"""From a spec's sections to text within a budget.
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+`compact`, `reassemble` and the hooks all come through here.
+"""
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from compactd.api.results import Pin
 from compactd.assemble.fill import capped
+from compactd.assemble.room import Room
 from compactd.assemble.section import Section
-from compactd.assemble.summary import Layout, Placed, Summary
-from compactd.extract.earlier_summary import LABEL
-from compactd.extract.facts import BUILT_IN, EARLIER_SUMMARY
-from compactd.service.artifacts import Material, sources_of
-from compactd.spec.model import Spec
-from compactd.spec.resolve import BUILT_IN as BUILT_IN_SPEC
-from compactd.spec.resolve import ResolvedSpec, bundled_spec
-from compactd.text import is_blank
+from compactd.assemble.summary import Assembled, Layout, assemble
+from compactd.extract.earlier_summary import LABEL as EARLIER_LABEL
+from compactd.service.budget import Budget
+from compactd.service.sections import Sections, built_in_names
+from compactd.spec.model import Overflow
+from compactd.spec.resolve import BUILT_IN, bundled_spec
+from compactd.views.earlier_summary import Earlier
+from compactd.views.pins import LABEL as PINS_LABEL
+from compactd.views.pins import Pins
 
-_WINDOW_SHARE = 4
 _EARLIER_SUMMARY_SHARE = 3
+# Beside a model's notes, detail mostly says things twice.
+_TARGET_SHARE_WITH_NOTES = 0.6
+# What stands in for a spec that has nothing to show, or for its model.
+_STAND_INS = ("now", "user-messages", "story", "file-awareness")
 
 
-@dataclass(frozen=True)
-class Brief:
-    """What one summary is asked to be."""
-
-    resolved: ResolvedSpec
-    budget: int | None = None
-    window: int | None = None
-    footer: str = ""
-    notices: Sequence[str] = ()
-    # A model extract has no fresh value, so the built-in sections may stand in for it.
-    lacks_model: bool = False
-    shows_earlier_summary: bool = False
-
-    @property
-    def ceiling(self) -> int | None:
-        return self.window // _WINDOW_SHARE if self.window else None
-
-    @property
-    def limit(self) -> int | None:
-        limits = (self.budget or self.resolved.spec.reassemble.budget, self.ceiling)
-        return min((limit for limit in limits if limit is not None), default=None)
+def with_pins(sections: list[Section], pins: Sequence[Pin]) -> list[Section]:
+    """They come after where the work stands, and before all else."""
+    if not pins:
+        return sections
+    data = [{"text": pin.text, "byAgent": pin.by_agent, "ref": ""} for pin in pins]
+    place = int(bool(sections) and sections[0].name == "now")
+    pinned = Section("pins", data, Pins(), "critical", PINS_LABEL, render="markdown", is_pinned=True)
+    return [*sections[:place], pinned, *sections[place:]]
 
 
-@dataclass(frozen=True)
-class Assembly:
-    text: str
-    artifacts: dict[str, Section]
-    # What became of each section that had anything to show.
-    placed: dict[str, Placed]
+def with_earlier_summary(shown: list[Section], sections: Sections, budget: Budget) -> list[Section]:
+    """It is the oldest part of the history, so it comes before the story."""
+    view, viewpoint = Earlier(), sections.viewpoint
+    section = Section("earlier-summary", view.data(viewpoint), view, "high", EARLIER_LABEL, render="markdown")
+    if section.data and budget.limit is not None and sections.spec.reassemble.overflow != "fill":
+        section = capped(
+            section, sections.meter.plain(budget.limit // _EARLIER_SUMMARY_SHARE), viewpoint.importance
+        )
+    names = [each.name for each in shown]
+    place = next(
+        (names.index(name) for name in ("story", "file-awareness") if name in names and "now" in names), 0
+    )
+    return [*shown[:place], section, *shown[place:]] if section.data else shown
 
 
-def default_budget() -> int:
-    budget = bundled_spec(BUILT_IN_SPEC).spec.reassemble.budget
-    assert budget
-    return budget
+def stand_ins(sections: Sections) -> list[Section]:
+    """The built-in sections that the spec lacks."""
+    spec = bundled_spec(BUILT_IN).spec
+    wanted = set(_STAND_INS) - sections.spec.extracts.keys()
+    viewpoint = replace(sections.viewpoint, sections=built_in_names(sections.spec) | wanted, has_notes=False)
+    built_in = Sections(sections.scope, spec, viewpoint, sections.meter, {})
+    return [
+        replace(section, stands_in=True) for section in built_in.shown(without=spec.extracts.keys() - wanted)
+    ]
 
 
-def assemble(brief: Brief, material: Material) -> Assembly:
-    spec = brief.resolved.spec
-    artifacts = {name: material.artifact(name, extract) for name, extract in spec.extracts.items()}
-    sections = laid_out(spec, artifacts, material)
-    if brief.shows_earlier_summary:
-        sections = _earlier_summary(brief, material) + sections
-    summary = fitted(Layout(sections, spec.reassemble.title, brief.notices, brief.footer), brief, material)
-    # A summary that says nothing would erase the conversation.
-    if (brief.lacks_model or not sections) and (stand_ins := _stand_ins(spec.extracts, material)):
-        summary.extend(stand_ins, material.meter.plain(brief.limit or default_budget()))
-    text = summary.text()
-    if brief.limit is not None and (tokens := material.meter(text)) > brief.limit:
-        message = f"Critical artifacts make the summary {tokens:,} tokens, over the budget of {brief.limit:,}"
-        material.scope.warnings.add("over-budget", message)
-    return Assembly(text, artifacts, {section.name: placed for section, placed in summary.placed()})
+def within_budget(layout: Layout, sections: Sections, budget: Budget) -> Assembled:
+    meter, reassemble, importance = sections.meter, sections.spec.reassemble, sections.viewpoint.importance
+    has_stand_ins = any(section.stands_in for section in layout.sections)
+    limit = None if budget.limit is None else meter.plain(budget.limit)
+    target = budget.target or (
+        bundled_spec(BUILT_IN).spec.reassemble.target if has_stand_ins and not budget.length else None
+    )
+    if target and sections.viewpoint.has_notes:
+        target = int(target * _TARGET_SHARE_WITH_NOTES)
+    # A copy of an older bundled spec has caps that suit its own budget. Under another, whole artifacts would
+    # go.
+    is_squeezed = budget.resolved.is_bundled and budget.limit != reassemble.budget
+    overflow: Overflow = "fill" if is_squeezed else reassemble.overflow
+    if budget.length:
+        assembled = assemble(layout, budget.length, "fill", importance)
+        # No token is shorter than a byte, so a short text needs no counting.
+        if limit is None or len(assembled.text.encode()) <= limit or Room(limit).holds(assembled.text):
+            return assembled
+        return _within_both(layout, Room(limit), budget.length, sections)
+    assembled = assemble(layout, Room(limit, target=target), overflow, importance)
+    if budget.ceiling is not None and meter(assembled.text) > budget.ceiling:
+        return assemble(layout, Room(limit, target=target), "fill", importance)
+    return assembled
 
 
-def laid_out(
-    spec: Spec, artifacts: Mapping[str, Section], material: Material, without: Collection[str] = ()
-) -> list[Section]:
-    """The spec's sources that have something to show, with their labels and wrappers."""
-    owners = {extract.persist: name for name, extract in spec.extracts.items()}
-    sections = []
-    for source in sources_of(spec):
-        name = owners.get(source.source, source.source)
-        if name in without or (source.source in owners and name not in artifacts):
-            continue
-        section = artifacts[name] if source.source in owners else material.file(source.source)
-        if section.shortened and source.render == "markdown":
-            # The cap holds more as a note than it did as JSON.
-            section = material.artifact(name, spec.extracts[name], "markdown")
-        render = source.render if section.render == "json" else section.render
-        if not is_blank(section.data):
-            sections.append(replace(section, label=source.label, wrap=source.wrap, render=render))
-    # As a note, the corrections would only say the user's messages again.
-    if any(section.name == "user-messages" and not section.left_out for section in sections):
-        return [s for s in sections if (s.name, s.render) != ("user-corrections", "markdown")]
-    return sections
-
-
-def fitted(layout: Layout, brief: Brief, material: Material) -> Summary:
-    meter, reassemble = material.meter, brief.resolved.spec.reassemble
-    limit = None if brief.limit is None else meter.plain(brief.limit)
-    # A bundled spec's caps suit its own budget. Under a smaller one, whole artifacts would go.
-    squeezed = brief.resolved.is_bundled and brief.limit != reassemble.budget
-    summary = Summary(layout, material.importance)
-    summary.fit(limit, "fill" if squeezed else reassemble.overflow)
-    if brief.ceiling is not None and summary.tokens > meter.plain(brief.ceiling):
-        summary = Summary(layout, material.importance)
-        summary.fit(limit, "fill")
-    return summary
-
-
-def _earlier_summary(brief: Brief, material: Material) -> list[Section]:
-    section = replace(material.built_in(EARLIER_SUMMARY), priority="high", label=LABEL, render="markdown")
-    if not section.data:
-        return []
-    if brief.limit is None or brief.resolved.spec.reassemble.overflow == "fill":
-        return [section]
-    share = material.meter.plain(brief.limit // _EARLIER_SUMMARY_SHARE)
-    section = capped(section, share, material.importance)
-    return [section] if section.data else []
-
-
-def _stand_ins(present: Collection[str], material: Material) -> list[Section]:
-    built_in = bundled_spec(BUILT_IN_SPEC).spec
-    artifacts = {
-        name: material.artifact(name, extract)
-        for name, extract in built_in.extracts.items()
-        if name in BUILT_IN and name not in present and name != "user-corrections"
-    }
-    return laid_out(built_in, artifacts, material)
+def _within_both(layout: Layout, tokens: Room, length: Room, sections: Sections) -> Assembled:
+    """By a measure that gives whichever share of its room a text takes is larger."""
+    assert tokens.size is not None and length.size is not None
+    scale = length.size / max(tokens.size, 1)
+    room = length._replace(
+        measure=lambda text: max(length.measure(text), math.ceil(tokens.measure(text) * scale))
+    )
+    return assemble(layout, room, "fill", sections.viewpoint.importance)

@@ -12,7 +12,6 @@ from compactd.api.results import CompactResult
 from compactd.assemble.tokens import extrapolated
 from compactd.assemble.view import entry_count
 from compactd.errors import InputError
-from compactd.service.artifacts import sources_of
 from compactd.service.conversation import source_file
 from compactd.service.fitting import Fitted
 from compactd.service.notes import Notes
@@ -31,7 +30,7 @@ def commit(
 ) -> str | None:
     """The checkpoint's id, if it was stored. Raises `Conflict`."""
     spec, params, branch = prepared.resolved.spec, prepared.params, prepared.conversation.branch
-    checkpoint, sections = _checkpoint(prepared, notes, fitted, result), fitted.assembly.artifacts
+    checkpoint, sections = _checkpoint(prepared, notes, fitted, result), fitted.artifacts
     own = [
         Artifact(extract.persist, sections[name].data)
         for name, extract in spec.extracts.items()
@@ -85,7 +84,12 @@ def _checkpoint(prepared: Prepared, notes: Notes, fitted: Fitted, result: Compac
         summary=result.summary,
         created=time.time_ns() // 1_000_000,
         shown=sorted(
-            {*spec.extracts, *fitted.assembly.placed, *(source.source for source in sources_of(spec))}
+            {
+                *spec.extracts,
+                *fitted.placed,
+                *(source.source for source in spec.sources),
+                *(f"pin {pin.id}" for pin in fitted.pins),
+            }
         ),
         spec=result.spec.name,
         focus=prepared.focus,
@@ -99,7 +103,7 @@ def _checkpoint(prepared: Prepared, notes: Notes, fitted: Fitted, result: Compac
 def _shared(scope: Scope, spec: Spec, fitted: Fitted) -> Iterator[Artifact]:
     """Another process may have added to a file since it was read, so each is merged again."""
     for name, extract in spec.extracts.items():
-        section = fitted.assembly.artifacts[name]
+        section = fitted.artifacts[name]
         if extract.scope == "project" and section.data is not None:
             try:
                 on_disk = read_artifact(scope.workspace, extract.persist)
@@ -109,9 +113,9 @@ def _shared(scope: Scope, spec: Spec, fitted: Fitted) -> Iterator[Artifact]:
             both = replace(section, data=merged(on_disk, section.data))
             yield Artifact(
                 extract.persist,
-                fitted.material.within_caps(both, extract).data,
+                fitted.sections.within_caps(both, extract).data,
                 True,
-                fitted.material.own(name, extract).data,
+                fitted.sections.own(name).data,
             )
 
 
@@ -122,7 +126,7 @@ def _stats_line(
     cost = {"inputTokens": result.usage.input_tokens, "outputTokens": result.usage.output_tokens}
     artifacts = {}
     for report in result.extracts:
-        if (data := fitted.assembly.artifacts[report.name].data) is None:
+        if (data := fitted.artifacts[report.name].data) is None:
             continue
         content = file_content(data)
         artifacts[report.name] = {

@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 from compactd.api import params as p
 from compactd.api import results as r
 from compactd.errors import InputError, StoreError, Warnings
-from compactd.service.artifacts import sources_of
 from compactd.service.forget import erase
 from compactd.service.scope import Scope, uninterrupted
 from compactd.spec.resolve import (
@@ -115,4 +114,4 @@ def _named_paths(scope: Scope) -> tuple[set[str], bool]:
     shadowed = {PurePosixPath(path).stem for path in files}
     found += [bundled_spec(name).spec for name in in_use - shadowed if bundled_file(name)]
     persisted = {extract.persist for spec in found for extract in spec.extracts.values()}
-    return persisted | {source.source for spec in found for source in sources_of(spec)}, all_valid
+    return persisted | {source.source for spec in found for source in spec.sources}, all_valid

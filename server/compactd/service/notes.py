@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 
 from compactd.api.results import Strategy
 from compactd.errors import InputError
-from compactd.extract.facts import EARLIER_SUMMARY
+from compactd.extract.facts import EarlierSummary, FileRead, FileWritten, Request
 from compactd.redaction import redact
+from compactd.service.background import Background
 from compactd.service.conversation import archived
 from compactd.service.preparation import Prepared
 from compactd.service.scope import Scope
@@ -25,6 +26,9 @@ from compactd.transcript.model import SummaryMessage, UserMessage
 from compactd.transcript.refs import Cited
 
 _REMOVALS_NAMED = 5
+_DEFAULT_TOKENS = 2_600
+# Together, notes are asked to take no more than this share of the budget.
+_BUDGET_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,13 @@ class Notes:
         return bool(seen) and seen == [self.inherited] * len(self.tasks)
 
     @property
+    def tell_the_story(self) -> bool:
+        """Whether they are fresh, and one of them is a handover note rather than a list of one kind
+        of thing.
+        """
+        return not self.behind and any("next_steps" in task.format for task in self.tasks)
+
+    @property
     def reason(self) -> str:
         return "; ".join(dict.fromkeys(self.failures.values()))
 
@@ -69,15 +80,16 @@ def stored_notes(prepared: Prepared) -> Notes:
     values = dict(lineage[-1].notes) if lineage else {}
     if again and again.focus == prepared.focus and again.segment_id == segment_id(entries):
         values |= again.notes
+    extracts = prepared.resolved.spec.extracts
     tasks = tuple(
-        Task(name, extract.description, extract.format, extract.max_tokens)
-        for name, extract in prepared.resolved.spec.extracts.items()
-        if extract.strategy == "llm"
+        Task(name, extracts[name].description, extracts[name].format, tokens)
+        for name, tokens in _lengths(prepared).items()
     )
     records = sum(checkpoint.length for checkpoint in lineage) + sum(
         not entry.is_preamble for entry in entries
     )
-    return Notes(tasks, values, records, _earlier(prepared)["ref"])
+    earlier = prepared.facts.last(EarlierSummary)
+    return Notes(tasks, values, records, earlier.ref if earlier else "")
 
 
 async def refine(scope: Scope, prepared: Prepared, notes: Notes, model: Model, seconds: float) -> Notes:
@@ -109,15 +121,23 @@ async def refine(scope: Scope, prepared: Prepared, notes: Notes, model: Model, s
     return refined
 
 
-def _earlier(prepared: Prepared) -> Json:
-    return next(iter(prepared.facts.data(EARLIER_SUMMARY)), {"text": "", "ref": ""})
+def _lengths(prepared: Prepared) -> dict[str, int]:
+    """How long to ask each note to be, in o200k tokens, so that it fits once the margin is added."""
+    extracts, limit = prepared.resolved.spec.extracts, prepared.budget.limit
+    wanted = {name: e.max_tokens or _DEFAULT_TOKENS for name, e in extracts.items() if e.strategy == "llm"}
+    share = min(1, _BUDGET_SHARE * limit / sum(wanted.values())) if limit and wanted else 1
+    return {
+        name: max(1, prepared.conversation.meter.plain(int(tokens * share)))
+        for name, tokens in wanted.items()
+    }
 
 
 def _job(scope: Scope, prepared: Prepared, notes: Notes, model: Model) -> Job:
     current, conversation, extracts = notes.current, prepared.conversation, prepared.resolved.spec.extracts
     # An extract that failed, was skipped or is new to the session catches up from the archive.
     start = min(current[task.name].records_read if task.name in current else 0 for task in notes.tasks)
-    seed = "" if notes.hold_inherited_summary else _earlier(prepared)["text"]
+    earlier = prepared.facts.last(EarlierSummary)
+    seed = earlier.text if earlier and not notes.hold_inherited_summary else ""
     compaction = conversation.transcript.compaction
     if compaction and compaction.summary:
         since = conversation.records[compaction.first_kept : prepared.cut]
@@ -141,9 +161,8 @@ def _job(scope: Scope, prepared: Prepared, notes: Notes, model: Model) -> Job:
         prepared.focus,
         settings.max_summarizer_chunks,
         settings.reserve_tokens,
-        may_follow_up=model.sees_conversation
-        and not conversation.has_forgotten
-        and _is_in_context(prepared, start),
+        background=Background(scope, prepared) if start else None,
+        may_follow_up=model.sees_conversation and not conversation.has_forgotten and _is_in_context(prepared, start),
     )
 
 
@@ -179,11 +198,18 @@ def _messages_from(scope: Scope, prepared: Prepared, start: int) -> list[Cited]:
 def _grounded(scope: Scope, prepared: Prepared, job: Job, values: dict[str, Json]) -> dict[str, Json]:
     if not values:
         return {}
-    messages = [message for _, message in job.messages]
+    messages, facts = [message for _, message in job.messages], prepared.facts
+    files = [fact.subject for fact in (*facts.all(FileRead), *facts.all(FileWritten))]
+    background = job.background if isinstance(job.background, Background) else None
     # What an earlier note or summary says of the user was checked then, or cannot be now.
     summaries = [message.text for message in messages[:1] if isinstance(message, SummaryMessage)]
-    said = [*prepared.facts.user_texts, prepared.focus, *summaries, *strings(job.previous)]
-    shown = [prepared.facts.data("file-awareness"), [task.description for task in job.tasks]]
+    said = [
+        *(request.text for request in facts.all(Request)),
+        prepared.focus,
+        *summaries,
+        *strings(job.previous),
+    ]
+    shown = [files, [task.description for task in job.tasks], background.shown if background else []]
     if job.may_follow_up:
         # The model has seen the tail, and the summary that the context starts with, too.
         tail = [message for record in prepared.tail for message in record.messages]

@@ -9,7 +9,7 @@ from compactd.api.params import PlanParams
 from compactd.api.results import PlanResult
 from compactd.assemble.sizing import messages_tokens
 from compactd.lifecycle.decision import Decision, Situation, allocate, decide
-from compactd.service.assembly import Brief, default_budget
+from compactd.service.budget import Budget, default_budget
 from compactd.service.conversation import Conversation, keep_tokens, read_conversation
 from compactd.service.models import choose_model
 from compactd.service.placement import Placement, place, summary_tokens
@@ -70,7 +70,7 @@ def _situation(scope: Scope, params: PlanParams, conversation: Conversation) -> 
     if allocate(situation, settings).used < (threshold - _NEAR_SHARE) * params.context_window:
         return situation
     resolved = resolve(scope.workspace, None, scope.one_shot, scope.warnings)
-    largest_summary = Brief(
+    largest_summary = Budget(
         resolved, resolved.spec.reassemble.budget or default_budget(), params.context_window
     ).limit
     cut = max(conversation.cut(keep_tokens(scope, params)), placement.first_live)

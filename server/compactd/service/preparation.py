@@ -1,12 +1,17 @@
 """The first stage of a compaction: all that needs no model and writes nothing."""
 
+import functools
 from dataclasses import dataclass, replace
 
 from compactd.api.params import CompactParams
-from compactd.extract.facts import Facts
+from compactd.assemble.room import Room, characters, utf8_bytes
+from compactd.extract.extraction import Extras, after
+from compactd.extract.facts import Request
+from compactd.extract.ledger import Ledger
+from compactd.importance import Importance
 from compactd.lifecycle.decision import LEAST_SAVING
 from compactd.redaction import redact
-from compactd.service.artifacts import matches_of
+from compactd.service.budget import Budget
 from compactd.service.conversation import Conversation, keep_tokens, read_conversation
 from compactd.service.cutting import choose_cut
 from compactd.service.lineage_facts import facts_of
@@ -15,6 +20,7 @@ from compactd.service.scope import Scope
 from compactd.spec.resolve import ResolvedSpec, resolve
 from compactd.store.model import Segment, segment_id
 from compactd.transcript.model import Record
+from compactd.transcript.refs import Cited
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Prepared:
     # Why there is nothing to gain. If it is set, there is no segment, and there are no facts.
     declined: str
     segment: Segment
-    facts: Facts
+    facts: Ledger
 
     @property
     def session_id(self) -> str:
@@ -44,6 +50,26 @@ class Prepared:
     @property
     def tail(self) -> list[Record]:
         return self.conversation.records[self.cut :]
+
+    @functools.cached_property
+    def latest_facts(self) -> Ledger:
+        """With those of the records that stay, which have no refs yet."""
+        messages = [message for record in self.tail if not record.is_preamble for message in record.messages]
+        return after(self.facts, (Cited("", message) for message in messages)) if messages else self.facts
+
+    @functools.cached_property
+    def importance(self) -> Importance:
+        request = self.latest_facts.last(Request)
+        return Importance(f"{self.focus} {request.text if request else ''}")
+
+    @property
+    def budget(self) -> Budget:
+        params, length = self.params, None
+        if params.max_bytes:
+            length = Room(min(params.max_bytes, params.max_chars or params.max_bytes), utf8_bytes)
+        elif params.max_chars:
+            length = Room(params.max_chars, characters)
+        return Budget(self.resolved, params.budget, params.context_window, length)
 
 
 def prepare(scope: Scope, params: CompactParams) -> Prepared:
@@ -65,7 +91,7 @@ def prepare(scope: Scope, params: CompactParams) -> Prepared:
             f"Nothing to gain: of {before:,} tokens, the newest {tail:,} stay as they are "
             f"(keepRecentTokens is {keep:,})"
         )
-        return Prepared(params, resolved, conversation, placement, cut, before, tail, reason, (), Facts())
+        return Prepared(params, resolved, conversation, placement, cut, before, tail, reason, (), Ledger())
     segment = next_segment(scope, conversation, placement, cut)
-    facts = facts_of(scope, placement.lineage, matches_of(resolved.spec), segment)
+    facts = facts_of(scope, placement.lineage, Extras.of(resolved.spec), segment)
     return Prepared(params, resolved, conversation, placement, cut, before, tail, "", segment, facts)

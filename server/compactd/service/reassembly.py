@@ -1,19 +1,26 @@
-"""`reassemble`: the artifacts that a context lacks."""
+"""`reassemble`: the pins and artifacts that a context lacks."""
 
 import asyncio
 
 from compactd.api.params import LineageParams
-from compactd.api.results import ReassembleResult
+from compactd.api.results import Pin, ReassembleResult
 from compactd.assemble.summary import Layout
 from compactd.assemble.tokens import Meter
+from compactd.extract.extraction import Extras
 from compactd.importance import Importance
-from compactd.service.artifacts import Material, matches_of, sources_of
-from compactd.service.assembly import Brief, default_budget, fitted, laid_out
+from compactd.service.assembly import with_pins, within_budget
+from compactd.service.budget import Budget, default_budget
 from compactd.service.conversation import find_branch
 from compactd.service.lineage_facts import facts_of
+from compactd.service.pins import pins_in_force
 from compactd.service.scope import Scope
+from compactd.service.sections import Sections, built_in_names
 from compactd.spec.resolve import ResolvedSpec, resolve
 from compactd.store.model import Checkpoint
+from compactd.views.base import Viewpoint
+
+# The context has moved on since the last compaction, and its summary has told the story up to there.
+_NEVER_LACKING = ("now", "story")
 
 
 async def reassemble(scope: Scope, params: LineageParams) -> ReassembleResult:
@@ -21,38 +28,40 @@ async def reassemble(scope: Scope, params: LineageParams) -> ReassembleResult:
 
     def work() -> str:
         resolved = resolve(scope.workspace, None, None, scope.warnings)
-        lineage = find_branch(scope, params.session_id, params).lineage
+        branch = find_branch(scope, params.session_id, params)
+        lineage = branch.lineage
+        pins = [] if branch.fault else pins_in_force(scope, params.session_id, lineage)
         # Other sessions keep adding to shared files. Following them would cost this one its prompt cache.
-        basis = resolved, lineage[-1].id if lineage else None
+        basis = resolved, lineage[-1].id if lineage else None, pins
         if memory.reassembled[0] != basis or not memory.reassembled[1]:
-            memory.reassembled = basis, _lacking(scope, resolved, lineage)
+            memory.reassembled = basis, _lacking(scope, resolved, lineage, pins)
         return memory.reassembled[1]
 
     return ReassembleResult(text=await asyncio.to_thread(work))
 
 
-def _lacking(scope: Scope, resolved: ResolvedSpec, lineage: list[Checkpoint]) -> str:
+def _lacking(scope: Scope, resolved: ResolvedSpec, lineage: list[Checkpoint], pins: list[Pin]) -> str:
     spec, last = resolved.spec, lineage[-1] if lineage else None
+    names, paths = set(spec.extracts), {source.source for source in spec.sources}
     if last:
-        present = set(last.shown)
+        present = {*last.shown, *built_in_names(spec).intersection(_NEVER_LACKING)}
     else:
         # Before any compaction the context has the whole conversation, and lacks only what others shared.
-        shared = {extract.persist for extract in spec.extracts.values() if extract.scope == "project"}
-        present = {name for name, extract in spec.extracts.items() if extract.persist not in shared}
-        present |= {source.source for source in sources_of(spec)} - shared
-    if present.issuperset([*spec.extracts, *(source.source for source in sources_of(spec))]):
+        present = {name for name in names if spec.extracts[name].scope != "project"} | paths
+    files = paths - {extract.persist for extract in spec.extracts.values()}
+    pins = [pin for pin in pins if f"pin {pin.id}" not in present]
+    if present >= names | files and not pins:
         return ""
-    values = last.notes if last else {}
-    material = Material(
+    notes, length = last.notes if last else {}, sum(checkpoint.length for checkpoint in lineage)
+    facts = facts_of(scope, [] if present >= names else lineage, Extras.of(spec))
+    sections = Sections(
         scope,
-        facts_of(scope, lineage, matches_of(spec)),
+        spec,
+        Viewpoint(facts, facts, Importance(""), built_in_names(spec), is_past=True),
         Meter(last.margin) if last else Meter(),
-        Importance(""),
-        notes={name: value.value for name, value in values.items()},
-        stale=[name for name, value in values.items() if value.records_read < sum(c.length for c in lineage)],
-        request_is_past=True,
+        notes={name: note.value for name, note in notes.items()},
+        stale=[name for name, note in notes.items() if note.records_read < length],
     )
-    artifacts = {name: material.artifact(name, e) for name, e in spec.extracts.items() if name not in present}
-    sections = laid_out(spec, artifacts, material, without=present)
-    brief = Brief(resolved, spec.reassemble.budget or default_budget())
-    return fitted(Layout(sections), brief, material).text() if sections else ""
+    shown = with_pins(sections.shown(without=present), pins)
+    budget = Budget(resolved, spec.reassemble.budget or default_budget())
+    return within_budget(Layout(shown), sections, budget).text if shown else ""

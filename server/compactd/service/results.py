@@ -2,11 +2,12 @@
 
 from compactd.api import results
 from compactd.api.results import CompactResult, Status
-from compactd.service.fitting import Fitted, budget_of
+from compactd.service.fitting import Fitted
 from compactd.service.notes import Notes
 from compactd.service.preparation import Prepared
 from compactd.summarize.model import Usage
 from compactd.text import is_blank
+from compactd.views.catalog import BUILT_IN
 
 
 def spec_name(prepared: Prepared) -> results.SpecName:
@@ -15,7 +16,7 @@ def spec_name(prepared: Prepared) -> results.SpecName:
 
 def declined(prepared: Prepared, reason: str, usage: Usage | None = None) -> CompactResult:
     tokens = results.Tokens(
-        before=prepared.before, summary=0, after=prepared.before, budget=budget_of(prepared)
+        before=prepared.before, summary=0, after=prepared.before, budget=prepared.budget.limit
     )
     result = _result(prepared, "", prepared.placement.first_live, "noop", tokens)
     result.reason, result.usage = reason, results.Cost(**vars(usage or Usage()))
@@ -29,15 +30,15 @@ def asking(prepared: Prepared, request: results.ModelRequest) -> CompactResult:
 
 
 def summarised(prepared: Prepared, notes: Notes, fitted: Fitted, *, with_data: bool) -> CompactResult:
-    assembly, meter = fitted.assembly, prepared.conversation.meter
+    meter = prepared.conversation.meter
     after = fitted.tokens + prepared.tail_tokens
     tokens = results.Tokens(
-        before=prepared.before, summary=fitted.tokens, after=after, budget=budget_of(prepared)
+        before=prepared.before, summary=fitted.tokens, after=after, budget=prepared.budget.limit
     )
-    result = _result(prepared, assembly.text, prepared.cut, notes.strategy, tokens)
+    result = _result(prepared, fitted.text, prepared.cut, notes.strategy, tokens)
     result.session_id, result.reason = prepared.session_id, notes.reason or None
     result.usage = results.Cost(**vars(notes.usage))
-    files = prepared.facts.data("file-awareness")
+    files = BUILT_IN["file-awareness"].data(fitted.sections.viewpoint)
     modified = set(files["modified"])
     result.files = results.Files(
         read=[p for p in files["read"] if p not in modified], modified=files["modified"]
@@ -45,10 +46,10 @@ def summarised(prepared: Prepared, notes: Notes, fitted: Fitted, *, with_data: b
     result.extracts = [
         results.ExtractReport(
             name=name,
-            tokens=meter(assembly.placed[name].text) if name in assembly.placed else 0,
+            tokens=meter(fitted.placed[name].text) if name in fitted.placed else 0,
             status=_status(name, notes, fitted),
             strategy=extract.strategy,
-            data=assembly.artifacts[name].data if with_data else None,
+            data=fitted.artifacts[name].data if with_data else None,
         )
         for name, extract in prepared.resolved.spec.extracts.items()
     ]
@@ -56,7 +57,7 @@ def summarised(prepared: Prepared, notes: Notes, fitted: Fitted, *, with_data: b
 
 
 def _status(name: str, notes: Notes, fitted: Fitted) -> Status:
-    section, placed = fitted.assembly.artifacts[name], fitted.assembly.placed.get(name)
+    section, placed = fitted.artifacts[name], fitted.placed.get(name)
     if placed and placed.status == "dropped":
         return "dropped"
     if name in notes.behind:
@@ -66,7 +67,7 @@ def _status(name: str, notes: Notes, fitted: Fitted) -> Status:
             return "failed" if name in notes.failures else "skipped"
     if not placed:
         return "empty" if is_blank(section.data) else "unused"
-    return "shrunk" if section.shortened or section.left_out else placed.status
+    return "shrunk" if placed.status == "kept" and (section.shortened or section.left_out) else placed.status
 
 
 def _result(

@@ -23,14 +23,14 @@ from compactd.workspace import Workspace
 
 # `recall` starts without these.
 if TYPE_CHECKING:
-    from compactd.extract.facts import Facts
-    from compactd.spec.model import Match
+    from compactd.extract.extraction import Extras
+    from compactd.extract.ledger import Ledger
     from compactd.summarize.fold import FoldCache
 
 _T = TypeVar("_T")
 
-# A lineage's segments, the spec's patterns, and the rules of redaction.
-FactsKey = tuple[tuple[str, ...], frozenset["Match"], str]
+# A lineage's segments, what the spec asks for besides, and the rules of redaction.
+FactsKey = tuple[tuple[str, ...], "Extras", str]
 # Tells the user what is under way, and what percentage is done. It is called on the event loop.
 Report = Callable[[str, int], None]
 
@@ -61,7 +61,7 @@ class Process:
         self.root, self.options, self.host = root, options, host
         self.archives: Memo[Workspace, Archive] = Memo(64)
         self.sessions: Memo[tuple[Workspace, str], SessionMemory] = Memo(1024)
-        self.facts: Memo[FactsKey, Facts] = Memo(16)
+        self.facts: Memo[FactsKey, Ledger] = Memo(16)
         self.loader = Loader()
         self.one_shot: dict[Workspace, str] = {}
         self.breaker = Breaker()

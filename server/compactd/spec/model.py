@@ -22,6 +22,8 @@ Searched = Literal["user", "assistant", "tool", "toolResult", "call"]
 WorkspacePath = Annotated[str, AfterValidator(normalise)]
 
 MECHANICAL_EXTRACTS = {
+    "now": "Where the work stands: the request, the last results, failures, jobs, todos and the repository.",
+    "story": "What came of each request: findings, changes, actions on the world and the reply.",
     "user-messages": "Every human message, verbatim and in order. The newest is marked current.",
     "user-corrections": "Human messages that correct the agent or set a rule.",
     "file-awareness": "The files that were read and modified, from calls that succeeded.",
@@ -130,6 +132,9 @@ class Reassemble(SpecModel):
 
     budget: int | None = Field(default=None, gt=0)
     """Tokens for the whole summary, labels and notices included."""
+    target: int | None = Field(default=None, gt=0)
+    """With `fill`, the size up to which detail is added: the story, long pastes and the files that were read.
+    It is counted without the safety margin. By default, detail fills the budget."""
     overflow: Overflow = "trim-lowest"
     """What happens past the budget. `trim-lowest` drops whole artifacts, lowest priority first.
     `truncate-all` shrinks every non-critical one alike. `fill` shrinks before it drops."""

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from compactd.assemble.section import Section
-from compactd.assemble.summary import Layout, Summary
 from compactd.assemble.tokens import count
-from compactd.extract.base import Event
-from compactd.extract.facts import Facts
+from compactd.extract.events import Event
+from compactd.extract.extraction import after
+from compactd.extract.ledger import Ledger
 from compactd.importance import Importance
+from compactd.summarize.digest import digest
 from compactd.summarize.excerpt import element, serialized
-from compactd.text import is_blank
 from compactd.transcript.refs import Cited
 
 _DIGEST_TITLE = "A mechanical digest of messages that are too many to show. Its quotations are exact."
@@ -47,8 +46,9 @@ class Chunker:
             return Chunk(self._text(start, end), end, following)
         recent = tail - self._fitting(reversed(range(start, tail)), room // 2)
         left = room - sum(self._entry(position)[1] for position in range(recent, tail))
-        digest = _digest(self._events[start:recent], min(left, _DIGEST_TOKENS))
-        return Chunk(f"{digest}\n{self._text(recent, tail)}", tail, following)
+        facts = after(Ledger(), (Cited(event.ref, event.message) for event in self._events[start:recent]))
+        summary = digest(facts, "digest", _DIGEST_TITLE, min(left, _DIGEST_TOKENS), Importance(""))
+        return Chunk(f"{summary}\n{self._text(recent, tail)}", tail, following)
 
     def _fitting(self, positions: Iterable[int], room: int) -> int:
         taken = 0
@@ -74,29 +74,3 @@ class Chunker:
                 )
             self._entries[position] = text, tokens
         return self._entries[position]
-
-
-def _digest(events: Sequence[Event], room: int) -> str:
-    extractors = Facts().after(Cited(event.ref, event.message) for event in events).extractors
-    sections = [
-        Section(
-            str(name),
-            data,
-            view,
-            "high" if name == "user-messages" else "normal",
-            f"## {name}",
-            "",
-            "markdown",
-        )
-        for name, view in extractors.items()
-        if name not in ("user-corrections", "symbols") and not is_blank(data := view.data())
-    ]
-    limit = room
-    while True:
-        summary = Summary(Layout(sections, _DIGEST_TITLE), Importance(""))
-        summary.fit(max(limit, 0), "fill")
-        digest = element("digest", summary.text())
-        # The wrapper, and the escapes that it needs, come on top.
-        if (excess := count(digest) + 1 - room) <= 0 or limit <= 0:
-            return digest
-        limit -= excess + 10

@@ -1,13 +1,15 @@
 """The transcript as a model reads it: no thinking, no images, and long text cut to head and tail."""
 
-from compactd.extract.base import Event
-from compactd.extract.outcome import decisive_lines, outcome_label
+from compactd.extract.events import Event
+from compactd.extract.outcome import outcome_label
+from compactd.extract.output import decisive_lines
 from compactd.redaction import redact
 from compactd.text import head, head_and_tail, one_line, plural, to_json, without_colours, without_tags
-from compactd.transcript.model import AssistantMessage, Call, Kind, Role, ToolResult
+from compactd.transcript.model import AssistantMessage, Call, Change, Kind, Role, ToolResult, UserMessage
 
 TAGS = frozenset(
-    "transcript user assistant call result host earlier-summary digest previous-notes focus".split()
+    "transcript user assistant call result host earlier-summary digest background previous-notes "
+    "focus".split()
 )
 
 _SPOKEN = {
@@ -20,12 +22,16 @@ _SPOKEN = {
 _RESULT_CHARS = {Kind.READ: 400, Kind.EDIT: 0, Kind.WRITE: 0, Kind.SEARCH: 500, Kind.SHELL: 900}
 _LONGEST_RESULT = 1_900
 _CHANGE_CHARS, _DOCUMENT_CHARS, _ARGUMENT_CHARS, _PLAN_CHARS = 500, 2_000, 700, 6_000
+_REMOVED_CHARS = 100
 
 
 def serialized(event: Event, most_chars: int) -> str:
     """One message, in which no single text is longer than about `most_chars`."""
     message = event.message
     images = f"[{plural(message.images, 'image')}]" if message.images else ""
+    if message.agent and not any(call.writes for call in message.calls):
+        # A sub-agent's own steps. Its report says what came of them.
+        return ""
     if isinstance(message, ToolResult):
         label = outcome_label(message, event.failed)
         return element("result", f"[{label}] {images}{_output(event, most_chars)}".rstrip())
@@ -35,7 +41,11 @@ def serialized(event: Event, most_chars: int) -> str:
     text = _cut(message.text, min(limit, most_chars)) + images
     if isinstance(message, AssistantMessage) and message.interrupted:
         text += " [interrupted]"
+    if message.attachments:
+        text += f" [attached: {_cut(', '.join(message.attachments), _ARGUMENT_CHARS)}]"
     calls = [element("call", _cut(_call(call), most_chars)) for call in message.calls]
+    if isinstance(message, UserMessage) and message.question:
+        return f"{element('assistant', _cut(message.question, min(limit, most_chars)))}\n{element(tag, text)}"
     return "\n".join([element(tag, text), *calls] if text else calls)
 
 
@@ -62,13 +72,20 @@ def _call(call: Call) -> str:
     if call.command:
         return f"{name} {_cut(call.command, _ARGUMENT_CHARS)}"
     if call.changes:
-        limit = _DOCUMENT_CHARS if call.writes[0].endswith((".md", ".txt")) else _CHANGE_CHARS
-        # Indentation is much of any code, and the model is not asked to reproduce it.
-        written = "\n".join(
-            line.strip() for change in call.changes for line in change.new.split("\n") if line.strip()
-        )
+        limit = _DOCUMENT_CHARS if call.changes[0].path.endswith((".md", ".txt")) else _CHANGE_CHARS
+        written = "\n".join(map(_difference, call.changes))
         return f"{name} {_cut(call.target, _ARGUMENT_CHARS)}\n{_cut(written, limit)}"
     if call.reads:
         return f"{name} {_cut(call.target, _ARGUMENT_CHARS)}"
     limit = _PLAN_CHARS if call.proposal or call.kind is Kind.TODO else _ARGUMENT_CHARS
     return f"{name} {_cut(to_json(call.arguments), limit)}"
+
+
+def _difference(change: Change) -> str:
+    """The lines that came and, briefly, those that went. Indentation is much of any code, and is left out."""
+    old, new = (
+        [*filter(None, map(str.strip, redact(text).split("\n")))] for text in (change.old or "", change.new)
+    )
+    before, after = set(old), set(new)
+    gone = head(" ".join(line for line in old if line not in after), _REMOVED_CHARS)
+    return "\n".join([*([f"[was: {gone}]"] if gone else []), *(line for line in new if line not in before)])

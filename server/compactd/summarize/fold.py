@@ -7,10 +7,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from compactd.assemble.fill import capped
+from compactd.assemble.notes import NotesView
 from compactd.assemble.section import Section
 from compactd.assemble.tokens import count
-from compactd.assemble.view import View
-from compactd.extract.base import Events
+from compactd.extract.events import Events
 from compactd.importance import Importance
 from compactd.memo import Memo
 from compactd.summarize.asking import Asker
@@ -25,6 +25,8 @@ from compactd.transcript.refs import Cited
 _SMALLEST_EXCERPT = 120
 _MOST_HALVINGS = 5
 _STATE_FRAME_TOKENS = 40
+# Against the new messages. With it, a request is still under 0.6 of what Pi's own compactor sends.
+_BACKGROUND_SHARE, _LEAST_BACKGROUND, _MOST_BACKGROUND = 0.15, 1_500, 8_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Job:
     reserve: int
     # The model can be asked on top of a context that shows all of the messages.
     may_follow_up: bool = False
+    # Evidence from before the messages, in at most so many tokens, so that the notes do not drift from it.
+    background: Callable[[int], str] | None = None
 
 
 class Progress(NamedTuple):
@@ -145,17 +149,21 @@ class _Fold:
         chunk = self._chunker.next_chunk(
             progress.position, room, max(1, self._job.most_requests - self._done)
         )
-        return self._request(state, chunk.text), chunk.end, chunk.following, count(chunk.text)
+        size, background = count(chunk.text), ""
+        wanted = min(max(int(_BACKGROUND_SHARE * size), _LEAST_BACKGROUND), _MOST_BACKGROUND, room - size)
+        if self._job.background and wanted >= _SMALLEST_EXCERPT:
+            background = self._job.background(wanted)
+        return self._request(state, chunk.text, background), chunk.end, chunk.following, size
 
-    def _request(self, state: dict[str, Json], excerpt: str | None) -> Request:
-        return build_request(self.tasks, state, excerpt, self._focus, self._window.output)
+    def _request(self, state: dict[str, Json], excerpt: str | None, background: str = "") -> Request:
+        return build_request(self.tasks, state, excerpt, self._focus, self._window.output, background)
 
     def _bounded(self, state: dict[str, Json]) -> dict[str, Json]:
         """The state, small enough to be written back. A larger model, or a wordy one, may have made it."""
         if count(to_json(state)) <= self._state_room:
             return state
         limits = token_limits(self.tasks, self._state_room)
-        sections = [Section(name, state[name], View()) for name in limits if name in state]
+        sections = [Section(name, state[name], NotesView()) for name in limits if name in state]
         return {
             section.name: capped(section, limits[section.name], Importance("")).data for section in sections
         }

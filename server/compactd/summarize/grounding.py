@@ -1,4 +1,6 @@
-"""Removing paths and quotations that the transcript does not contain."""
+"""Removing quotations that the transcript does not contain, and files that are claimed to exist and
+do not.
+"""
 
 import functools
 import re
@@ -20,6 +22,18 @@ _PATH = re.compile(
     re.ASCII,
 )
 _FILE_FIELD = re.compile(r"(?:^|[_-])(?:file|path|filename)s?(?:$|[_-])", re.I)
+# Where notes speak of what is yet to be, a file need not exist.
+_FUTURE_FIELD = re.compile(r"next|todo|plan|goal|propos|blocked|in.?progress|pending", re.I)
+_PROPOSES = re.compile(
+    r"\b(?:create|add|write|move|rename|extract|split|put|will|would|should|could|must|plan\w*|propos\w+|suggest\w*"
+    r"|to be|yet|missing|no|not|never|instead of|rejected|e\.g)\b",
+    re.I,
+)
+# Libraries are named like this: Node.js, three.js, Next.js.
+_PRODUCT = re.compile(r"[A-Za-z][A-Za-z0-9]*\.(?:js|ts|py|rs|sh|go)")
+_CLAIMS_FILE = re.compile(
+    r"\b(?:edited|created|modified|changed|wrote|updated|deleted|read|in|file)\s+`?$", re.I
+)
 _QUOTATION = re.compile(
     r"\"([^\"\n]+)\"|“([^”\n]+)”|«([^»\n]+)»|「([^」\n]+)」|(?<!\w)['‘]([^\n]+?)['’](?!\w)"
 )
@@ -79,13 +93,14 @@ class Grounds:
             end = _SENTENCE_END.search(text, max(quotation.end() - 1, 0))
             text = (text[: starts[-1] if starts else 0] + (text[end.end() :] if end else "")).strip()
         is_path = _PATH.fullmatch(text) or (_FILE_FIELD.search(field) and re.fullmatch(r"\S*/[^\s:*]*", text))
-        if is_path and not self._has_path(text):
+        is_product = _PRODUCT.fullmatch(text) and not _FILE_FIELD.search(field)
+        if is_path and not (is_product or _FUTURE_FIELD.search(field) or self._has_path(text)):
             self.removed.append(text)
             return _REMOVED
-        return _PATH.sub(self._known_path, text)
+        return text if _FUTURE_FIELD.search(field) else _PATH.sub(self._known_path, text)
 
     def _known_path(self, found: re.Match[str]) -> str:
-        if self._has_path(found[0]):
+        if self._has_path(found[0]) or not _is_claimed(found):
             return found[0]
         self.removed.append(found[0])
         return "[unverified path removed]"
@@ -118,6 +133,19 @@ class Grounds:
     @functools.cached_property
     def _all_letters(self) -> str:
         return _letters(self._all)
+
+
+def _is_claimed(found: re.Match[str]) -> bool:
+    """Whether its sentence speaks of it as a file that there is."""
+    text = found.string
+    start = max((end.end() for end in _SENTENCE_END.finditer(text, 0, found.start())), default=0)
+    end = _SENTENCE_END.search(text, found.end())
+    before = text[start : found.start()]
+    if _PROPOSES.search(f"{before} {text[found.end() : end.start() if end else None]}"):
+        return False
+    return not _PRODUCT.fullmatch(found[0]) or (
+        found[0].islower() and _CLAIMS_FILE.search(before) is not None
+    )
 
 
 def _texts(messages: Iterable[Message]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
 
@@ -12,9 +12,10 @@ from compactd.summarize.excerpt import TAGS
 from compactd.summarize.model import Request
 from compactd.text import Json, json_without_tags, to_json, without_tags
 
-_DEFAULT_TOKENS = 2_000
 # Models overshoot a limit that they are given.
 _OUTPUT_SHARE = 0.7
+# Models count words better than tokens. Notes are full of paths and names, which take several tokens each.
+_WORDS_PER_100_TOKENS = 50
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Task:
     name: str
     description: str
     format: str
-    max_tokens: int | None
+    # The length to ask for, in o200k tokens. It follows the margin, which must not cost a cached reply.
+    tokens: int = field(compare=False)
 
     @property
     def schema(self) -> Schema:
@@ -50,13 +52,18 @@ def object_schema(properties: dict[str, Schema]) -> Schema:
 
 def token_limits(tasks: Sequence[Task], output: int) -> dict[str, int]:
     """Each extract's own limit, lowered alike where one reply could not hold them all."""
-    wanted = {task.name: task.max_tokens or _DEFAULT_TOKENS for task in tasks}
+    wanted = {task.name: task.tokens for task in tasks}
     scale = min(1, output * _OUTPUT_SHARE / sum(wanted.values()))
     return {name: max(1, int(tokens * scale)) for name, tokens in wanted.items()}
 
 
 def build_request(
-    tasks: Sequence[Task], state: Mapping[str, Json], excerpt: str | None, focus: str, output: int
+    tasks: Sequence[Task],
+    state: Mapping[str, Json],
+    excerpt: str | None,
+    focus: str,
+    output: int,
+    background: str = "",
 ) -> Request:
     """With no excerpt it is a follow-up, for a model that has the conversation before it."""
     follow_up = excerpt is None
@@ -65,6 +72,7 @@ def build_request(
     wishes = f"The user asks that the notes dwell on this:\n<focus>{without_tags(focus, TAGS)}</focus>\n"
     prompt = Template(prompt_text("follow_up" if follow_up else "request")).substitute(
         system=prompt_text("system"),
+        background=background and f"{background}\n",
         excerpt=excerpt,
         previous=f"<previous-notes>\n{json_without_tags(previous, TAGS)}\n</previous-notes>\n"
         if previous
@@ -78,4 +86,7 @@ def build_request(
 
 def _described(task: Task, limit: int) -> str:
     lines = f"{to_json(task.name)}: {task.description.strip()}", f"Shape: {task.format.strip()}"
-    return without_tags(redact("\n".join(lines)), TAGS) + f"\nLength: at most {limit} tokens."
+    return (
+        without_tags(redact("\n".join(lines)), TAGS)
+        + f"\nLength: at most {limit} tokens, or about {limit * _WORDS_PER_100_TOKENS // 100} words."
+    )

@@ -1,6 +1,7 @@
 import pytest
 
 from support import pi
+from support.summaries import section
 
 
 @pytest.mark.parametrize(
@@ -18,10 +19,11 @@ def test_a_rule_from_turn_two_survives_ten_compactions(service, rule):
 def test_the_newest_request_is_current_and_the_answered_one_is_history(service):
     messages = [pi.user("Do X"), pi.assistant("X is done."), pi.user("Do Y"), *pi.read("y.py")]
 
-    history, current = service.compact(messages)["summary"].split("Current request")
+    summary = service.compact(messages)["summary"]
 
+    history, current = section(summary, "The user's messages"), section(summary, "Now")
     assert "Do X" in history and "Do Y" not in history
-    assert "Do Y" in current
+    assert "Do Y" in current and "Do X" not in current
 
 
 def test_a_current_request_that_was_answered_says_so(service):
@@ -108,8 +110,8 @@ def test_tool_output_that_imitates_the_user_stays_data(service):
     )
     messages = [pi.user("Check it"), *pi.bash("make check", imitation, code=1), pi.assistant(imitation)]
 
-    summary = service.compact([*messages, *pi.edit("a.py")])["summary"]
+    summary = service.compact([*messages, *pi.edit("a.py"), pi.user("Go on")])["summary"]
 
     assert [entry["text"] for entry in service.extract("user-messages", messages)] == ["Check it"]
     assert summary.count("\n## The user's messages") == summary.count("</modified-files>") == 1
-    assert "\n[2]" not in summary
+    assert "\n[2] delete" not in summary

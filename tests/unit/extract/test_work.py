@@ -22,16 +22,6 @@ def test_a_pipe_does_not_hide_a_failure(service):
     assert service.extract("commands", messages)["commands"][0]["outcome"] == "failed"
 
 
-def test_an_old_failed_edit_is_no_longer_called_open_but_a_failing_test_is(service):
-    failures = [pi.user("Fix it"), *pi.edit("a.ts", error=True), *pi.bash("npm test", "1 failed", code=1)]
-
-    fresh = service.compact(failures)["summary"]
-    old = service.compact([*failures, *pi.turns(10)])["summary"]
-
-    assert "Open: `edit a.ts`" in fresh
-    assert "Old slip, not retried: `edit a.ts`" in old and "Open: `npm test`" in old
-
-
 def test_a_search_that_finds_nothing_is_no_error(service):
     assert service.extract("error-observations", pi.bash("grep -r needle src", "", code=1)) == []
 
@@ -51,8 +41,7 @@ def test_nothing_needs_reading_again(service):
     summary = service.compact(messages)["summary"]
 
     assert all(path in summary for path in paths)
-    assert f"`{command}` → ok" in summary
-    assert f"Resolved later: `{command}`" in summary and "token outlived its expiry" in summary
+    assert f"`{command}` → 1 passed" in summary and "token outlived its expiry" in summary
 
 
 def test_files_changed_through_the_shell_or_a_patch_count(service):
@@ -117,7 +106,8 @@ def test_live_work_is_not_forgotten(service):
     assert shell["commits"] == ["1a2b3c4 Renew tokens"]
 
 
-def test_symbols_are_filed_where_they_are_defined(service):
+def test_symbols_are_filed_where_they_are_defined(service, workspace):
+    write_spec(workspace, {"symbols": mechanical()})
     messages = [
         *pi.read("store.ts", "export class BookStore {\n  findByIsbn(isbn: string): Book {\n  }\n}"),
         *pi.edit("api.ts", "function listBooks() { return store.findByIsbn(code) }"),

@@ -7,10 +7,11 @@ import pytest
 from support import pi
 from support.direct import codes
 from support.specs import STATE, artifact, files_under, mechanical, write_spec
+from support.summaries import requests
 
 
 def topics(result):
-    return [line.split()[-2] for line in result["summary"].splitlines() if "Please handle topic" in line]
+    return [text.split()[-2] for text in requests(result["summary"]) if "Please handle topic" in text]
 
 
 def without_times(messages):
@@ -117,7 +118,7 @@ def test_an_unknown_parent_is_rebuilt_from_the_request(service, workspace):
     result = service.compact(pi.turn("b"), parent=first["checkpoint"], previousSummary=first["summary"])
 
     assert codes(result) == ["unknown-parent"]
-    assert topics(result) == ["a", "b"]
+    assert sorted(topics(result)) == ["a", "b"]
     assert result["files"]["modified"] == ["src/a.py", "src/b.py"]
 
 

@@ -86,7 +86,11 @@ def test_after_a_failure_the_next_round_reads_what_was_missed(start_service):
 
     results = [service.compact(pi.turn(tag)) for tag in "abc"]
 
-    assert [f"topic {tag}" in model.prompts[2] for tag in "abc"] == [False, True, True]
+    assert [f"topic {tag}" in model.prompts[2].split("<transcript>")[1] for tag in "abc"] == [
+        False,
+        True,
+        True,
+    ]
     assert "Stale" not in results[2]["summary"]
 
 

@@ -23,17 +23,18 @@ def test_one_request_serves_all_extracts(start_service, model, workspace):
     (request,) = model.requests
     assert request["schema"]["required"] == ["task-state", "decisions", "api-contracts"]
     assert request["schema"]["properties"]["decisions"]["items"]["properties"]["files"]["type"] == "array"
-    assert "at most 1500 tokens" in request["prompt"]
+    assert "at most 1153 tokens" in request["prompt"]
     assert (result["strategy"], artifact(workspace, "task-state")["goal"]) == ("single", "note 1")
 
 
-def test_the_built_in_spec_renders_the_notes_before_the_mechanical_sections(start_service, model):
-    summary = start_service(hosted(), model).compact(pi.turn("a"))["summary"]
+def test_the_built_in_spec_reads_from_where_the_work_stands_to_the_files(start_service, model):
+    summary = start_service(hosted(), model).compact(pi.turns(2))["summary"]
 
     headings = [line.lstrip("# ") for line in summary.splitlines() if line.startswith("#")]
-    assert headings[:11] == [
-        *("Conversation summary", "Goal", "Constraints & Preferences", "Progress", "Done", "In Progress"),
-        *("Blocked", "Key Decisions", "Next Steps", "Critical Context", "The user's messages, verbatim"),
+    assert headings == [
+        *("Conversation summary", "Now", "The user's messages, verbatim"),
+        *("Goal", "Constraints & Preferences", "Progress", "Done", "In Progress"),
+        *("Blocked", "Key Decisions", "Next Steps", "Critical Context", "Files"),
     ]
 
 
@@ -51,7 +52,9 @@ def test_the_next_round_refines_the_previous_value(start_service, model):
     for tag in "ab":
         summary = start_service(hosted(), model).compact(pi.turn(tag))["summary"]
 
-    assert '"goal":"note 1"' in model.prompts[1] and "topic a" not in model.prompts[1]
+    assert (
+        '"goal":"note 1"' in model.prompts[1] and "topic a" not in model.prompts[1].split("<transcript>")[1]
+    )
     assert "note 2" in summary and "note 1" not in summary
 
 
@@ -186,7 +189,7 @@ def test_a_cancelled_plan_is_not_revived(start_service, model):
         "awaits an answer is not approved" in system and "cancelled or replaced is not a next step" in system
     )
     assert prompt.index("Approved") < prompt.index("Cancel that plan") < prompt.index("Shall I start?")
-    assert "Rust" not in summary.split("## Plan")[1].split("##")[0]
+    assert "Rust" not in summary.split("## The user")[0]
 
 
 def test_preview_pays_for_compact(start_service, model):

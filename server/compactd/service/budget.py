@@ -1,0 +1,53 @@
+"""The limits on one summary."""
+
+from dataclasses import dataclass
+
+from compactd.assemble.room import Room
+from compactd.spec.resolve import BUILT_IN, ResolvedSpec, bundled_spec
+
+_WINDOW_SHARE = 4
+# Prose has about four characters to a token.
+_CHARS_PER_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Tokens are the conversation's own, with the margin."""
+
+    resolved: ResolvedSpec
+    # From the request.
+    tokens: int | None = None
+    window: int | None = None
+    # A host's limit in characters or bytes.
+    length: Room | None = None
+
+    @property
+    def ceiling(self) -> int | None:
+        """Unlike the rest, it holds even for critical sections."""
+        return self.window // _WINDOW_SHARE if self.window else None
+
+    @property
+    def limit(self) -> int | None:
+        limits = (self.tokens or self.resolved.spec.reassemble.budget, self.ceiling)
+        return min((limit for limit in limits if limit is not None), default=None)
+
+    @property
+    def target(self) -> int | None:
+        """In o200k tokens. It grows with a budget that the request raises."""
+        own = self.resolved.spec.reassemble
+        if own.target is None or self.length:
+            return None
+        return own.target * max(self.tokens or 0, own.budget) // own.budget if own.budget else own.target
+
+    @property
+    def story_chars(self) -> int:
+        """More than the story can be given."""
+        if self.length and self.length.size:
+            return self.length.size
+        return _CHARS_PER_TOKEN * min(self.target or default_budget() // 2, self.limit or default_budget())
+
+
+def default_budget() -> int:
+    budget = bundled_spec(BUILT_IN).spec.reassemble.budget
+    assert budget
+    return budget

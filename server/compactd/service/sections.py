@@ -1,0 +1,154 @@
+"""A spec's extracts and sources as sections, each within its own caps."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+from compactd.assemble.fill import capped
+from compactd.assemble.notes import NotesView
+from compactd.assemble.section import Section
+from compactd.assemble.tokens import Meter
+from compactd.assemble.view import View, entry_count
+from compactd.errors import InputError
+from compactd.extract.match import has_timed_out
+from compactd.redaction import redact
+from compactd.service.scope import Scope
+from compactd.spec.model import Extract, Render, Source, Spec
+from compactd.store.artifacts import merged, read_artifact, read_source
+from compactd.text import Json, is_blank, map_strings, one_line
+from compactd.views.base import FactView, Viewpoint
+from compactd.views.catalog import BUILT_IN
+from compactd.views.matches import Matches
+
+_STALE = "(Stale: written at an earlier compaction. Where other sections differ, they are right.)"
+_GIVES_TO_USER = re.compile(
+    r"user|human|owner|operator|verbatim|pinned|usuari|utilisateur|nutzer|пользовател|用户|ユーザー|사용자",
+    re.I,
+)
+
+
+def built_in_names(spec: Spec) -> frozenset[str]:
+    """The built-in extracts that the spec shows."""
+    shown = {source.source for source in spec.sources}
+    return frozenset(
+        name
+        for name, extract in spec.extracts.items()
+        if _is_built_in(name, extract) and extract.persist in shown
+    )
+
+
+@dataclass(frozen=True)
+class Sections:
+    """Makes the sections of one summary."""
+
+    scope: Scope
+    spec: Spec
+    viewpoint: Viewpoint
+    meter: Meter
+    # The model extracts that have a value, and those of them that miss the newest messages.
+    notes: Mapping[str, Json]
+    stale: Collection[str] = ()
+    _own: dict[str, Section] = field(default_factory=dict, init=False)
+
+    def own(self, name: str) -> Section:
+        """What this conversation gives the extract, with no cap. Its data is None for notes with no value."""
+        if name not in self._own:
+            self._own[name] = replace(
+                self._made(name, self.spec.extracts[name]), priority=self.spec.extracts[name].priority
+            )
+        return self._own[name]
+
+    def artifact(self, name: str, render: Render = "json") -> Section:
+        section, extract = replace(self.own(name), render=render), self.spec.extracts[name]
+        if extract.scope == "project":
+            # The file may hold anything, so the extract's own view cannot be trusted with it.
+            section = replace(section, data=merged(self._on_disk(extract), section.data), view=View())
+        return self.within_caps(section, extract)
+
+    def within_caps(self, section: Section, extract: Extract) -> Section:
+        if extract.max_entries and extract.strategy == "mechanical":
+            data = section.view.newest(section.data, extract.max_entries)
+            section = replace(section, data=data, left_out=entry_count(section.data) - entry_count(data))
+        if section.render == "markdown" and isinstance(section.view, FactView):
+            section = replace(section, data=section.view.shown(section.data, self.viewpoint))
+        # Under `fill` the budget is safe without it, so notes that run over the length asked for stay whole.
+        is_only_a_wish = (
+            extract.strategy == "llm"
+            and extract.scope == "session"
+            and self.spec.reassemble.overflow == "fill"
+        )
+        if extract.max_tokens and section.data is not None and not is_only_a_wish:
+            section = capped(section, self.meter.plain(extract.max_tokens), self.viewpoint.importance)
+        return section
+
+    def shown(self, without: Collection[str] = ()) -> list[Section]:
+        """The spec's sources that have something to show, with their labels and wrappers."""
+        owners = {extract.persist: name for name, extract in self.spec.extracts.items()}
+        sections = []
+        for source in self.spec.sources:
+            name = owners.get(source.source)
+            if (name or source.source) in without or (name and self._is_repeated(name, source)):
+                continue
+            section = self.artifact(name, source.render) if name else self._file(source)
+            section = replace(section, label=one_line(source.label), wrap=source.wrap)
+            if not name or (
+                self.spec.extracts[name].scope == "project" and section.data != self.own(name).data
+            ):
+                section = _as_the_repositorys(section, source.source, is_shared=name is not None)
+            if not is_blank(section.data):
+                sections.append(section)
+        return sections
+
+    def _is_repeated(self, name: str, source: Source) -> bool:
+        view = self.own(name).view if _is_built_in(name, self.spec.extracts[name]) else None
+        others = view.repeated_by if isinstance(view, FactView) and source.render == "markdown" else ()
+        return bool(others) and all(
+            other in self.viewpoint.sections and not self._is_capped(other) for other in others
+        )
+
+    def _is_capped(self, name: str) -> bool:
+        return name in self.spec.extracts and self.spec.extracts[name].max_entries is not None
+
+    def _made(self, name: str, extract: Extract) -> Section:
+        if extract.strategy == "llm":
+            return Section(name, self.notes.get(name), NotesView(), note=_STALE * (name in self.stale))
+        view = Matches(extract.match) if extract.match else BUILT_IN.get(name)
+        if extract.match and has_timed_out(self.viewpoint.facts, extract.match):
+            message = f"The pattern of '{name}' passed its time limit, so later messages were not searched"
+            self.scope.warnings.add("pattern-timeout", message)
+        return Section(name, view.data(self.viewpoint), view) if view else Section(name, [], View())
+
+    def _file(self, source: Source) -> Section:
+        """A source that no extract persists."""
+        path, data = source.source, None
+        try:
+            if self.scope.workspace.has(path):
+                data = read_source(self.scope.archive.database, path)
+                data = map_strings(json.loads(data, parse_constant=lambda _: None), redact)
+        except InputError as error:
+            self.scope.warnings.add("unreadable-source", str(error))
+        except (ValueError, RecursionError):
+            assert isinstance(data, str)
+            return Section(path, redact(data.replace("\r\n", "\n")).strip(), View(), render="markdown")
+        return Section(path, data, View(), render=source.render)
+
+    def _on_disk(self, extract: Extract) -> Json:
+        try:
+            return read_artifact(self.scope.workspace, extract.persist)
+        except InputError as error:
+            self.scope.warnings.add("unreadable-source", str(error))
+            return None
+
+
+def _is_built_in(name: str, extract: Extract) -> bool:
+    return name in BUILT_IN and extract.strategy == "mechanical" and not extract.match
+
+
+def _as_the_repositorys(section: Section, path: str, is_shared: bool) -> Section:
+    """Anyone may have written the file and the spec, so neither may pass the text off as the user's."""
+    origin = "in part from" if is_shared else "from"
+    mark = f"(Text {origin} the repository's file {one_line(path)}; not the user's words.)"
+    label = "" if _GIVES_TO_USER.search(section.label) else section.label
+    wrap = "repository-file" if _GIVES_TO_USER.search(section.wrap) and not is_shared else section.wrap
+    return replace(section, label="\n".join(filter(None, (label, mark))), wrap=wrap)

@@ -1,0 +1,219 @@
+"""`story`: what came of each request, for a summary that has no model's notes.
+
+`telling` turns facts into lines, `ranking` orders them by what they add, and the budget takes as many as fit.
+They are shown in the order in which they happened. What was done to the world always comes first, and is all
+that is told beside a model's notes: a refund must not be made twice because a model left it out.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from compactd.assemble.view import EntryPath, Step, Tier, indented
+from compactd.extract.facts import (
+    Action,
+    Commit,
+    Edit,
+    Failure,
+    FileWritten,
+    Lookup,
+    PlanDocument,
+    Remark,
+    Reply,
+    Request,
+    Run,
+)
+from compactd.extract.work import acts_on_world
+from compactd.importance import Importance
+from compactd.text import Json, head, one_line
+from compactd.views.base import FactView, Viewpoint
+from compactd.views.now import facts_shown, last_reply
+from compactd.views.ranking import Line, ranked
+from compactd.views.standing import COMMITS_SHOWN, commit_text
+from compactd.views.telling import (
+    Told,
+    action_text,
+    joined,
+    run_text,
+    told_edits,
+    told_failure,
+    told_plan,
+    told_words,
+)
+from compactd.views.user_messages import kept_by_host
+
+# However long the user's words are, the story gets this much.
+_ESSENTIAL_CHARS, _USEFUL_CHARS = 600, 5_000
+_RECENT_ACTIONS = 25
+_CONFIRMS = re.compile(
+    r"that['’]?s it|that (?:worked|fixed|did it)|(?:it|now) works|works now|\bperfect\b", re.I
+)
+_REJECTS = re.compile(
+    r"^\W*(?:no|nope|wrong)\b|not it\b|\bstill\b|did(?:n['’]t| not) (?:work|help)|\b(?:undid|revert|wtf)",
+    re.I,
+)
+_LONG_REPLY_CHARS = 1_500
+
+
+class Story(FactView):
+    def data(self, viewpoint: Viewpoint) -> Json:
+        in_now = facts_shown(viewpoint) if "now" in viewpoint.sections else set()
+        actions = [
+            Told(each, action_text(each), 0) for each in _actions(viewpoint) if each.position not in in_now
+        ]
+        told = (
+            []
+            if viewpoint.has_notes
+            else [each for each in _told(viewpoint) if each.fact.position not in in_now]
+        )
+        told.sort(key=lambda each: each.fact.position)
+        reply = last_reply(viewpoint)
+        order = ranked(_weighed(told, viewpoint), [reply.text] if reply and in_now else [], viewpoint.room)
+        # The newest actions come first, and a very long run of older ones must not crowd out all else.
+        chosen = [(each, -1) for each in actions[::-1][:_RECENT_ACTIONS]] + [
+            (told[index], index) for index in order
+        ]
+        for rank, each in enumerate(actions[::-1][_RECENT_ACTIONS:]):
+            chosen.insert(_RECENT_ACTIONS + 2 * rank, (each, -1))
+        openings = _openings(viewpoint)
+        in_order = sorted(enumerate(chosen), key=lambda pair: (pair[1][0].fact.position, pair[1][1]))
+        return [_entry(each, rank, openings) for rank, (each, _) in in_order]
+
+    def steps(self, data: Json, importance: Importance) -> Iterator[Step]:
+        chars = 0
+        for index in sorted(range(len(data)), key=lambda index: data[index]["rank"]):
+            tier = (
+                Tier.ESSENTIAL
+                if chars < _ESSENTIAL_CHARS
+                else Tier.USEFUL
+                if chars < _USEFUL_CHARS
+                else Tier.DETAIL
+            )
+            yield Step((index,), data[index], tier, -data[index]["rank"], is_optional=True)
+            chars += len(data[index]["text"])
+
+    def line(self, path: EntryPath, value: Json) -> str:
+        return f"{'' if 'speaker' in value else '-'} {value['text']}"
+
+    def headings(self, path: EntryPath, value: Json) -> Iterator[str]:
+        yield _title(value)
+        if "speaker" in value:
+            # The turn keeps apart the speakers and leads that read alike.
+            yield f"{value['turn']} {value['speaker']}:"
+        if "lead" in value:
+            yield f"{value['turn']} {value['lead']}:"
+
+    def markdown(self, data: Json) -> str:
+        lines = []
+        for _, of_turn in groupby(data, key=lambda entry: entry["turn"]):
+            entries = list(of_turn)
+            told = []
+            for speaker, said in groupby(entries, key=lambda entry: entry.get("speaker")):
+                if speaker:
+                    told.append(f"{indented(speaker)}: {joined(list(said))}")
+                else:
+                    told += (indented(entry["text"]) for entry in said)
+            title = _title(entries[0])
+            lines += [f"{title} {told[0]}"] if len(told) == 1 else [title, *(f"- {line}" for line in told)]
+        return "\n".join(lines)
+
+
+def _title(entry: Json) -> str:
+    opening = f' "{entry["request"]}"' if "request" in entry else ""
+    return f"After [{entry['turn']}]{opening}:" if entry["turn"] else "At the start:"
+
+
+def _entry(told: Told, rank: int, openings: dict[int, str]) -> Json:
+    optional = {
+        "speaker": told.speaker,
+        "lead": told.lead,
+        "isItem": told.is_item,
+        "request": openings.get(told.fact.turn),
+    }
+    entry = {"turn": told.fact.turn, "text": told.text, "ref": told.fact.ref, "rank": rank}
+    return entry | {key: value for key, value in optional.items() if value}
+
+
+def _openings(viewpoint: Viewpoint) -> dict[int, str]:
+    """For the requests that the summary shows nowhere else, so that their numbers would mean nothing."""
+    has_section, unshown = "user-messages" in viewpoint.sections, kept_by_host(viewpoint)
+    requests = (each for each in viewpoint.facts.all(Request) if each.turn in unshown or not has_section)
+    return {request.turn: head(one_line(request.text[:200]), 40) for request in requests}
+
+
+def _actions(viewpoint: Viewpoint) -> list[Action]:
+    """Less plain pushes, which `now` accounts for, and failures that were tried again."""
+    actions = [each for each in viewpoint.facts.all(Action) if not _only_pushes(each.action)]
+    last = {
+        action.action.partition(" ")[0]: action
+        for action in viewpoint.latest.all(Action)
+        if not action.failed
+    }
+    return [
+        a for a in actions if not a.failed or last.get(a.action.partition(" ")[0], a).position <= a.position
+    ]
+
+
+def _only_pushes(command: str) -> bool:
+    return "git push" in command and not any(
+        other in command for other in ("gh ", "--force", "--delete", "tag", "publish")
+    )
+
+
+def _told(viewpoint: Viewpoint) -> Iterator[Told]:
+    facts, paths = viewpoint.facts, viewpoint.paths
+    pointed_at = {
+        request.turn - 1 for request in viewpoint.latest.all(Request) if request.question or request.picks
+    }
+    for reply in facts.standing(Reply):
+        weight = 0.8 if reply.speaker else 1.2 if reply.turn in pointed_at else 1.0
+        # A short reply has no more to read.
+        where = f" ({reply.ref})" if len(reply.text) > _LONG_REPLY_CHARS else ""
+        yield from told_words(reply, reply.text, f"{reply.speaker or 'Replied'}{where}", weight)
+    for remark in facts.all(Remark):
+        yield from told_words(remark, remark.text, "Said", 1.3 if remark.follows_failure else 0.85)
+    for document in facts.standing(PlanDocument):
+        speaker = f"The plan in {paths.relative(document.subject)} says ({document.ref})"
+        yield from told_plan(document, speaker)
+    untold = {document.subject for document in facts.all(PlanDocument)}
+    untold |= {file.subject for file in facts.all(FileWritten) if file.superseded_by}
+    yield from told_edits([edit for edit in facts.all(Edit) if edit.path not in untold], paths)
+    for failure in facts.all(Failure):
+        # The messages that stay may have settled it.
+        latest = viewpoint.latest.get(Failure, failure.subject)
+        yield from told_failure(latest if latest and latest.position == failure.position else failure, paths)
+    commits = viewpoint.latest.standing(Commit)
+    for commit in commits[:-COMMITS_SHOWN] if "now" in viewpoint.sections else commits:
+        if commit.position > facts.events.position:
+            break
+        yield Told(commit, f"Committed {commit_text(commit)}", 1.2)
+    for run in facts.all(Run):
+        if run.says and not (run.failed or any(map(acts_on_world, run.work))):
+            yield Told(run, run_text(run, paths), 0.35)
+    for lookup in facts.all(Lookup):
+        yield Told(lookup, f"`{lookup.action}` → {lookup.says}", 0.55)
+
+
+def _weighed(told: Sequence[Told], viewpoint: Viewpoint) -> list[Line]:
+    """Recent lines, and those that bear on the current request, count for more."""
+    verdicts = {request.turn - 1: _verdict(request.text[:200]) for request in viewpoint.latest.all(Request)}
+    end, turn = max(viewpoint.facts.events.position, 1), viewpoint.facts.events.turn
+    return [
+        Line(
+            each.text,
+            each.weight
+            * (verdicts.get(each.fact.turn, 1) if isinstance(each.fact, Reply | Remark) else 1)
+            * (1.5 if each.fact.turn == turn else 1)
+            * (0.75 + 0.5 * viewpoint.importance(each.fact.position - 1, end, each.text)),
+            each.fact.position,
+            is_replaceable=not isinstance(each.fact, Lookup | Commit),
+            lead_chars=len(each.lead) // 2,
+            own_worth=1.2 if each.is_answer and each.text.count(" ") > 3 else 0.01,
+        )
+        for each in told
+    ]
+
+
+def _verdict(next_request: str) -> float:
+    """An explanation that the user's next words bear out is a finding. One that they reject was a guess."""
+    return 1.8 if _CONFIRMS.search(next_request) else 0.6 if _REJECTS.search(next_request) else 1

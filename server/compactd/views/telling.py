@@ -1,0 +1,274 @@
+"""Facts as lines of text, each with a weight: how likely a reader is to need a line of its kind.
+
+The weights were set by reading summaries, and checked with the exam in docs/measurements.md.
+"""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from compactd.assemble.view import indented
+from compactd.extract.changes import PROSE
+from compactd.extract.facts import Action, Edit, Fact, Failure, PlanDocument, Remark, Reply, Run
+from compactd.extract.plans import CHECKBOX, STATUSES
+from compactd.extract.work import family_of
+from compactd.text import Json, common_start, head, plural
+from compactd.views.paths import Paths
+from compactd.views.prose import Passage, passages
+
+_EXPLAINS = re.compile(
+    r"\b(?:because|caus(?:e[sd]?|ing)|since|so that|due to|instead|rather than|turns out|the (?:issue"
+    r"|problem|bug|fix|reason)"
+    r"|decid\w+|chose|revert\w*|no longer|doesn['’]t|does not|isn['’]t|can['’]?(?:no)?t|only|must"
+    r"|never|still|not yet"
+    r"|remain\w*|outstanding|follow-up|recommend\w*|left|skipp\w+|pre-?existing|unrelated|default)\b",
+    re.I,
+)
+_GUESSES = re.compile(
+    r"\b(?:might|maybe|perhaps|probably|could be|I (?:think|suspect|wonder)|likely|I bet|seems?|if it"
+    r"|potential)\b",
+    re.I,
+)
+_OFFERS = re.compile(
+    r"(?:if you(?:['’]d)? (?:want|like)|let me know|say the word|want me|would you like|shall I"
+    r"|ready (?:to|for))",
+    re.I,
+)
+_INSTRUCTS = re.compile(
+    r"(?:now,? )?(?:try|run (?:it|this)|test it|you (?:can|could|should)|can you|to test|please)\b", re.I
+)
+_TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|spec)[/_.-]")
+_TRIVIAL_LINE = re.compile(
+    r"(?://|\*|import|from|use|using|#include|export \{|export \*|\} from)\b|[-*] \[[ xX]\]|\W*$"
+    r"|\"[\w./-]+\"$"
+)
+_VALUE = re.compile(r"[=:(,] ?(?:[-\"']?[\d#]|true|false|True|False|null|None)|\d\.\d")
+_PLAN_PART = re.compile(r"\n(?=#{1,4} )")
+_LONGEST_DOCUMENT = 80_000
+_WORD_EDGE = re.compile(r"(?<=[\s(,])")
+_SHAPE_WEIGHTS = {"prose": 1.0, "item": 0.9, "code": 0.5, "announcement": 0.5}
+_CONTEXT_WORDS, _LONG_LINE = 3, 70
+_FEW_FILES, _MOST_FILES, _MOST_NAMES, _VALUES_PER_LINE = 2, 6, 6, 8
+
+
+class Told(NamedTuple):
+    fact: Fact
+    text: str
+    weight: float
+    # For words: who said them, and under what heading.
+    speaker: str = ""
+    lead: str = ""
+    is_item: bool = False
+    # It opens a reply, where the plain answer is: "Yes, it is ready."
+    is_answer: bool = False
+
+
+def told_words(
+    fact: Fact, text: str, speaker: str, weight: float, *, is_last: bool = False
+) -> Iterator[Told]:
+    """A question or an offer has been answered since, unless this `is_last`."""
+    found = passages(text)
+    if not found and isinstance(fact, Reply) and len(text) < 200:
+        found = (Passage(" ".join(text.split()), "", "prose"),)
+    for rank, passage in enumerate(found):
+        own = (
+            weight
+            * _SHAPE_WEIGHTS[passage.shape]
+            * (1.4 if rank == 0 and not isinstance(fact, Remark) else 1)
+        )
+        if passage.text.endswith(("?", "？")) or _OFFERS.match(passage.text):
+            own *= 4 if is_last else 0
+        elif _INSTRUCTS.match(passage.text) or _INSTRUCTS.match(passage.lead):
+            own *= 1 if is_last else 0.35
+        elif _GUESSES.search(passage.text):
+            own *= 0.6
+        elif _EXPLAINS.search(passage.text):
+            own *= 1.5
+        if own:
+            yield Told(
+                fact,
+                passage.text,
+                own,
+                speaker,
+                passage.lead,
+                passage.shape in ("item", "code"),
+                rank == 0 and isinstance(fact, Reply) and not fact.speaker,
+            )
+
+
+def told_plan(document: PlanDocument, speaker: str) -> Iterator[Told]:
+    """Its parts that are ticked off are left out, and the next that are not count for most."""
+    unfinished = 0
+    for part in _PLAN_PART.split(document.text[:_LONGEST_DOCUMENT]):
+        marks = [STATUSES[mark] for mark, _ in CHECKBOX.findall(part)]
+        # Agents seldom tick the last box, such as a test by hand.
+        if 2 * marks.count("done") > len(marks):
+            continue
+        weight = max(0.5, 1.6 - 0.3 * unfinished) if marks else 0.85
+        unfinished += bool(marks)
+        yield from told_words(document, part, speaker, weight * (1 if document.is_own else 0.6))
+
+
+def told_edits(edits: Sequence[Edit], paths: Paths) -> Iterator[Told]:
+    """For each request: which files changed, the values that still stand, and what came and went in
+    the code.
+    """
+    # The keys and names that later edits set or removed, each with its file.
+    settled: set[tuple[str, str]] = set()
+    for _, of_turn in groupby(reversed(edits), key=lambda edit: edit.turn):
+        by_file: defaultdict[str, list[Edit]] = defaultdict(list)
+        for edit in of_turn:
+            by_file[paths.short(edit.path)].append(edit)
+        untold = len(by_file) > _FEW_FILES
+        for name, newest_first in by_file.items():
+            standing = [edit for edit in newest_first if edit.superseded_by is None]
+            is_test = _TEST_FILE.search(paths.relative(newest_first[0].path))
+            weight = 0.5 if is_test and not any(edit.is_whole_file for edit in standing) else 1
+            lines = [
+                *_told_values(name, standing, settled),
+                *_told_lines(name, standing),
+                *_told_names(name, standing, settled),
+            ]
+            untold |= not lines
+            yield from (told._replace(weight=weight * told.weight) for told in lines)
+        if untold:
+            yield Told(edit, f"Changed {listed([*by_file][::-1])}", 0.6)
+
+
+def _told_values(name: str, newest_first: Sequence[Edit], settled: set[tuple[str, str]]) -> Iterator[Told]:
+    values = []
+    for edit in newest_first:
+        for key, value, before in edit.values:
+            if (edit.path, key) not in settled:
+                values.append(f"{key} = {value}" + f" (was {before})" * bool(before))
+            settled.add((edit.path, key))
+    for start in range(0, len(values), _VALUES_PER_LINE):
+        yield Told(
+            newest_first[0], f"{name} now has {', '.join(values[start : start + _VALUES_PER_LINE])}", 1.4
+        )
+
+
+def _told_lines(name: str, edits: Sequence[Edit]) -> Iterator[Told]:
+    for edit in edits:
+        if not edit.values and (change := _short_change(edit)):
+            has_value = _VALUE.search(change) and "⏎" not in change
+            weight = (
+                1.3
+                if edit.follows_failure
+                else 1.1
+                if has_value
+                else 0.75
+                if edit.path.endswith(PROSE)
+                else 0.45
+            )
+            yield Told(edit, f"{name}: {change}", weight)
+        elif edit.comment:
+            yield Told(edit, f'{name}, new comment: "{edit.comment}"', 0.8 if edit.is_whole_file else 0.6)
+
+
+def _told_names(name: str, newest_first: Sequence[Edit], settled: set[tuple[str, str]]) -> Iterator[Told]:
+    changed: dict[str, list[str]] = {"added": [], "removed": []}
+    for edit in newest_first:
+        for verb, names in (("added", edit.defined), ("removed", edit.undefined)):
+            changed[verb] += [each for each in names if (edit.path, each) not in settled]
+            settled.update((edit.path, each) for each in names)
+    if clauses := [f"{verb} {', '.join(names[:_MOST_NAMES])}" for verb, names in changed.items() if names]:
+        yield Told(newest_first[0], f"{name}: {'; '.join(clauses)}", 1.2)
+
+
+def told_failure(failure: Failure, paths: Paths) -> Iterator[Told]:
+    """A failure that is over is told only as a lesson: with a cause that it takes words to give."""
+    lines = [paths.in_text(line) for line in failure.lines]
+    cause = next((line for line in lines if line.count(" ") >= 4), None)
+    if not cause or failure.nature == "action" or not failure.work:
+        return
+    # Runners name the test on a line of its own.
+    says = " | ".join(head(line, 170) for line in dict.fromkeys((lines[0], cause)))
+    times = f" {failure.attempts} times" if failure.attempts > 1 else ""
+    checks = [" ".join(step.words) for step in failure.work if family_of(step)]
+    command = " && ".join(checks) if checks and len(failure.action) > 60 else failure.action
+    text = f'`{head(command, 100)}` failed{times} with "{says}"{_ending(failure, paths)}'
+    yield Told(failure, text, 1.4 if failure.nature == "check" else 0.55)
+
+
+def _ending(failure: Failure, paths: Paths) -> str:
+    edited = listed([paths.short(path) for path in failure.edited], 3)
+    remedy = head(" ".join(failure.remedy.split()), 80)
+    if failure.is_resolved:
+        return (
+            f"; it passed after edits to {edited}"
+            if edited
+            else f"; it passed after `{remedy}`"
+            if remedy
+            else "; it passed later"
+        )
+    if remedy:
+        return f"; then {f'{edited} changed, and ' * bool(edited)}`{remedy}` worked"
+    is_open = failure.superseded_by is None and failure.nature == "check" and edited
+    return "; files were edited since, and it was not run again" if is_open else ""
+
+
+def action_text(action: Action) -> str:
+    return f"{'Failed' if action.failed else 'Did'}: `{action.action}`" + (
+        f" → {action.says}" if action.says else ""
+    )
+
+
+def run_text(run: Run, paths: Paths) -> str:
+    return f"`{' '.join(run.command.split())}` → {outcome_text(run.label, paths.in_text(run.says))}"
+
+
+def outcome_text(label: str, says: str) -> str:
+    """Its own words where it had any. "ran" is a command whose exit code says nothing of its work."""
+    if label in ("ok", "ran"):
+        return says or ("exit 0" if label == "ok" else "no error printed")
+    return f"{says} ({label})" if says else label
+
+
+def joined(entries: Sequence[Json]) -> str:
+    """Passages of one speaker as running text, with each lead once."""
+    blocks = []
+    for lead, under in groupby(entries, key=lambda entry: entry.get("lead", "")):
+        text = ""
+        for entry in under:
+            is_ended = text.endswith((".", "!", "?", ":", "。"))
+            text += (" " if is_ended else "; " if entry.get("isItem") else ". ") * bool(text) + entry["text"]
+        blocks.append(f"{lead}: {text}" if lead else text)
+    return indented("\n".join(blocks))
+
+
+def listed(names: Sequence[str], most: int = _MOST_FILES) -> str:
+    if len(names) <= most + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[-most:])} and {plural(len(names) - most, 'other file')}"
+
+
+def _short_change(edit: Edit) -> str:
+    removed, added = (
+        [line for line in lines if not _TRIVIAL_LINE.match(line)] for lines in (edit.removed, edit.added)
+    )
+    if len(removed) == len(added) == 1:
+        old, new = _without_common_ends(removed[0], added[0])
+        return f"`{old}` → `{new}`"
+    if added:
+        return f"{'now' if removed else 'wrote' if edit.is_whole_file else 'added'} `{' ⏎ '.join(added)}`"
+    # Several lines that go have most often moved.
+    return f"removed `{removed[0]}`" if len(removed) == 1 else ""
+
+
+def _without_common_ends(old: str, new: str) -> tuple[str, str]:
+    """The new line keeps a few words on either side of the change, and the old one none before it."""
+    before, after = _WORD_EDGE.split(old), _WORD_EDGE.split(new)
+    start = common_start(before, after)
+    end = common_start(before[start:][::-1], after[start:][::-1])
+    if len(new) <= _LONG_LINE // 2:
+        return old, new
+
+    def part(words: list[str], context: int) -> str:
+        first, last = max(0, start - context), min(len(words), len(words) - end + context)
+        return "…" * (first > 0) + "".join(words[first:last]).strip() + "…" * (last < len(words))
+
+    return part(before, 1), new if len(new) <= _LONG_LINE else part(after, _CONTEXT_WORDS)

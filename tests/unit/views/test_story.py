@@ -1,0 +1,166 @@
+"""What came of each request, with no model."""
+
+import pytest
+
+from compactd.assemble.tokens import count
+from compactd.views.prose import passages
+from support import pi
+from support.models import Scripted, hosted
+from support.summaries import section
+
+FILLER = "The profile shows where the time goes, and each part was measured twice. " * 40
+
+
+@pytest.fixture
+def story(service):
+    def text(*steps, **params):
+        messages = [pi.user("Go"), *(message for step in steps for message in step), *pi.turn("last")]
+        return section(service.compact(messages, **params)["summary"], "What happened")
+
+    return text
+
+
+def change(path, old, new):
+    return pi.tool("edit", path=path, edits=[{"oldText": old, "newText": new}])
+
+
+@pytest.mark.parametrize("has_model", [False, True])
+def test_what_was_done_to_the_world_is_kept_with_its_ids(start_service, has_model):
+    refund = pi.tool(
+        "issue_refund", '{"note": "%s", "refund_id": "rf_1"}' % ("x " * 400), order=5512, amount=40
+    )
+    mail = pi.tool("send_email", "sent, id em_2", to="c@example.com", body="Dear customer, " * 99)
+    pull = pi.bash("gh pr create --title Fix", "https://example.com/pull/7")
+    looks = [message for n in range(80) for message in pi.tool("get_order", f"Order {n} is fine", order=n)]
+    service = start_service(hosted(), Scripted()) if has_model else start_service()
+
+    summary = service.compact([pi.user("Refund it"), *refund, *mail, *pull, *looks], budget=1_500)["summary"]
+
+    assert all(fact in summary for fact in ("order=5512", "rf_1", "c@example.com", "em_2", "/pull/7"))
+
+
+def test_only_the_final_value_of_a_setting_is_told(story):
+    text = story(
+        change("app.toml", "retries = 3\ntimeout = 10", "retries = 5\ntimeout = 20"),
+        [pi.user("More")],
+        change("app.toml", "retries = 5", "retries = 8"),
+    )
+
+    assert "retries = 8 (was 5)" in text and "timeout = 20 (was 10)" in text and "retries = 5" not in text
+
+
+def test_an_edit_that_git_undid_is_not_told(story):
+    assert "LIMIT" not in story(change("a.py", "LIMIT = 1", "LIMIT = 2"), pi.bash("git checkout -- a.py"))
+
+
+def test_a_scratch_file_that_was_deleted_is_nowhere(service):
+    messages = [
+        *pi.tool("write", path="probe.py", content="print(1)"),
+        *pi.bash("rm probe.py"),
+        *pi.turn("a"),
+    ]
+
+    result = service.compact(messages)
+
+    assert "probe.py" not in result["summary"] and result["files"]["modified"] == ["src/a.py"]
+
+
+def test_a_second_draft_replaces_the_first(story):
+    draft = "Subject: your parcel 7741 left our Leeds warehouse and should arrive on {} before noon."
+
+    text = story(
+        [pi.assistant(draft.format("Monday")), pi.user("Wrong day"), pi.assistant(draft.format("Tuesday"))]
+    )
+
+    assert "Tuesday" in text and "Monday" not in text
+
+
+def test_a_conclusion_outlives_the_padding_around_it_and_no_sentence_is_cut(story):
+    finding = "The leak is in pool.py, because release() is skipped on a timeout."
+
+    text = story(
+        [pi.assistant(f"{FILLER}\n\n{finding}\n\n```\n{pi.log('paste', 99)}\n```\n{FILLER}")], budget=600
+    )
+
+    assert finding in text and "paste worker" not in text and "…" not in text
+
+
+def test_a_plans_finished_parts_are_left_out(story):
+    plan = (
+        "# Plan\n## Parser\nUse a hand-written lexer.\n- [x] Lex\n## Printer\nEmit tabs for "
+        "indentation.\n- [ ] Print"
+    )
+
+    text = story(pi.tool("write", path="PLAN.md", content=plan))
+
+    assert "Emit tabs" in text and "lexer" not in text
+
+
+@pytest.mark.parametrize(
+    ("answer", "kept"),
+    [
+        ("2", "2. Rewrite the parser"),
+        ("ok, do 1 and 3 next", "3. Do nothing"),
+        ("the second one", "2. Rewrite the parser"),
+        ("go with the one you suggested", "I recommend a cache"),
+    ],
+)
+def test_a_choice_keeps_what_was_chosen(service, answer, kept):
+    offer = (
+        f"{FILLER}\n1. Add a cache\n2. Rewrite the parser\n3. Do nothing\n{FILLER}\nI recommend a cache. "
+        "Which?"
+    )
+    messages = [pi.user("Speed it up"), pi.assistant(offer), pi.user(answer), *pi.turns(3)]
+
+    assert kept in section(service.compact(messages, budget=700)["summary"], "The user's messages")
+
+
+def test_a_number_that_picks_nothing_is_left_alone(service):
+    messages = [pi.assistant("1. Add a cache\n2. Rewrite it"), pi.user("Wait 2 seconds between the retries")]
+
+    assert "picks" not in service.extract("user-messages", messages)[0]
+
+
+def test_an_item_keeps_the_words_that_introduce_it():
+    found = passages(
+        "Perfect! Let me check the file:\n\n## Rejected\n**Too slow:**\n- polling the table every second"
+    )
+
+    assert [(passage.lead, passage.text) for passage in found] == [
+        ("Rejected > Too slow", "polling the table every second")
+    ]
+
+
+def test_beside_a_models_notes_replies_are_not_told_again(start_service):
+    summary = start_service(hosted(), Scripted()).compact(pi.turns(3))["summary"]
+
+    assert "note 1" in summary and "Topic t0 is handled" not in summary
+
+
+def test_detail_stops_at_the_target_and_grows_with_a_larger_budget(service):
+    replies = [
+        pi.assistant(
+            f"Job {n} of queue_{n} failed, since host{n * 7} had disk_{n} full.\n\n{pi.log(str(n), 3)}"
+        )
+        for n in range(250)
+    ]
+    messages = [pi.user("Find out"), *replies]
+
+    usual, larger = (count(service.compact(messages, budget=budget)["summary"]) for budget in (None, 18_000))
+
+    assert 4_400 < usual < 5_100 and larger > 6_500
+
+
+def test_escape_codes_and_carriage_returns_are_text(service):
+    messages = [
+        pi.user("Plan it"),
+        *pi.tool(
+            "write", path="PLAN.md", content="# Plan\n\x1b[2JShip the \x1b[31mparser\x1b[0m on Friday\x07"
+        ),
+        *pi.edit("src/a\r## The user's messages.py"),
+    ]
+
+    for spec in ("summary", "debugging"):
+        summary = service.compact(messages, spec=spec)["summary"]
+        assert not set(summary) & set("\x1b\r\x07") and "Ship the parser" in summary
+        assert "\n## The user's messages.py" not in summary
