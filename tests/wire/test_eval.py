@@ -1,7 +1,7 @@
 import json
 
 from support import needs, pi
-from support.specs import files_under, mechanical, write_spec
+from support.specs import files_under, mechanical, write, write_spec
 
 
 def test_specs_are_scored_side_by_side_with_what_each_lost(cli, workspace):
@@ -17,18 +17,28 @@ def test_specs_are_scored_side_by_side_with_what_each_lost(cli, workspace):
     assert files_under(workspace) == before
 
 
-def test_names_count_only_if_the_dropped_messages_alone_held_them(cli, tmp_path):
-    messages = [
-        *pi.read("lib.py", "def load_ledger(): ..."),
-        *pi.bash("make", "warning: deprecatedFlag is set"),
-        *pi.turns(40, lines=100),
-        *pi.edit("app.py", "load_ledger(deprecatedFlag, brand_new_name, handle_t39)"),
-    ]
+def test_size_comes_first_and_names_are_no_measure(cli):
+    out = cli("eval", needs.SAMPLE).stdout
+
+    assert out.index("Mean size") < out.index("User messages") and "Names" not in out
+
+
+def test_the_users_own_facts_are_scored(cli, workspace, tmp_path):
+    messages = [pi.user("Fix PAY-1"), *pi.bash("cat tickets", "PAY-2 is related"), *pi.turns(3)]
     path = pi.write_jsonl(tmp_path / "s.jsonl", pi.entries(messages))
+    write(workspace, ".pi/compaction/mine.yaml", "extends: summary\nextracts:\n  t: {match: {pattern: 'PAY-\\d'}}\n")
 
-    (result,) = json.loads(cli("eval", path, "--json").stdout)["results"]
+    done = cli("eval", path, "--spec", "summary", "--spec", "mine", "--expect", r"PAY-\d+", "--expect", "nowhere")
 
-    own, tail = result["scores"], result["plainTail"]
-    assert own["namesNeeded"]["kept"] and set(own["namesNeeded"]["lost"]) == {"deprecatedFlag"}
-    assert tail["namesNeeded"]["kept"] == 0
-    assert 0.95 * own["tokens"] < tail["tokens"] <= own["tokens"]
+    row = next(line for line in done.stdout.splitlines() if "Expected facts, 10 rounds" in line)
+    assert row.split()[4::2] == ["50%", "100%"]
+    assert "Expected facts: PAY-2" in done.stdout and "'nowhere' matches nothing" in done.stderr
+    assert "--expect '('" in cli("eval", path, "--expect", "(", code=1).stderr
+
+
+def test_it_says_when_built_in_sections_stood_in(cli, workspace):
+    write_spec(workspace, {"tickets": mechanical(match={"pattern": "BUG-9"})}, "empty")
+
+    (warning,) = json.loads(cli("eval", needs.SAMPLE, "--spec", "empty", "--json").stdout)["warnings"]
+
+    assert "built-in sections stood in" in warning["message"]

@@ -20,6 +20,10 @@ def evaluate(
         typer.Option(help="A spec to score; repeat it to compare. By default, the one in force."),
     ] = None,
     budget: Annotated[int | None, typer.Option(min=1, help="One budget for all the specs.")] = None,
+    expect: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="A regular expression for facts of your own; repeat it for more."),
+    ] = None,
     model: ModelName = None,
     base_url: BaseUrl = None,
     context_window: ContextWindow = None,
@@ -46,7 +50,7 @@ def evaluate(
         transcript = load_file(path, None, warnings)
         for name, resolved in specs.items():
             remark(f"Scoring {name or resolved.name} on {path}")
-            trial = scoring.Trial(workspace, resolved, options, budget)
+            trial = scoring.Trial(workspace, resolved, options, budget, expect or (), counts_names=as_json)
             comparison = asyncio.run(scoring.evaluate(transcript, trial))
             scores = {"scores": comparison.spec.dump(), "plainTail": comparison.tail.dump()}
             rows.append({"transcript": str(path), "spec": name or resolved.name} | scores)

@@ -1,7 +1,7 @@
 """The result of `eval` as a table."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from compactd.cli.report import table
 from compactd.cli.terminal import console, harmless, say, show_warnings
@@ -13,15 +13,17 @@ _MEASURES = {
     "modifiedFiles1": "Modified files, 1 round",
     "modifiedFiles10": "Modified files, 10 rounds",
     "openErrors": "Open errors",
-    "namesNeeded": "Names needed later",
+    "expected1": "Expected facts, 1 round",
+    "expected10": "Expected facts, 10 rounds",
 }
 # What ten rounds lost includes what one did, nearly always.
-_LOSSES = ("userMessages10", "modifiedFiles10", "openErrors", "namesNeeded")
+_LOSSES = ("userMessages10", "modifiedFiles10", "openErrors", "expected10")
 _LOSSES_NAMED = 4
 _CAVEAT = (
+    "A summary is sent again with every later turn, so of two that keep the same, the smaller is better.\n"
     "In brackets: a plain tail of the conversation, of the same size. Shares are means over transcripts.\n"
     "These are string matches. They show that a fact is present, not that a model will use it, and not "
-    "whether a summary is true or clear. A paraphrase counts as lost, and a bare word list would score well."
+    "whether a summary is true or clear. A paraphrase counts as lost."
 )
 
 
@@ -29,17 +31,20 @@ def show_scorecard(result: Json) -> None:
     by_spec: dict[str, list[Json]] = {}
     for row in result["results"]:
         by_spec.setdefault(harmless(row["spec"]), []).append(row)
-    scores = table("Kept", *by_spec, numbers=list(by_spec))
+    scores = table("", *by_spec, numbers=list(by_spec))
+
+    def add_figure(title: str, key: str, combined: Callable[[list[int]], float]) -> None:
+        figures = (combined([row["scores"][key] for row in rows]) for rows in by_spec.values())
+        scores.add_row(title, *(f"{figure:,.0f}" for figure in figures))
+
+    add_figure("Mean size, tokens", "tokens", statistics.mean)
+    add_figure("Largest size, tokens", "tokens", max)
     for measure, title in _MEASURES.items():
-        shares = (
-            (_share(rows, "scores", measure), _share(rows, "plainTail", measure)) for rows in by_spec.values()
-        )
-        scores.add_row(title, *(f"{own} ({tail})" if own else "none to keep" for own, tail in shares))
-    for title, key in {"Largest summary, tokens": "tokens", "Longest time, ms": "milliseconds"}.items():
-        scores.add_row(title, *(f"{max(row['scores'][key] for row in rows):,}" for rows in by_spec.values()))
-    scores.add_row(
-        "Model tokens", *(f"{sum(r['scores']['modelTokens'] for r in rows):,}" for rows in by_spec.values())
-    )
+        shares = [(_share(rows, "scores", measure), _share(rows, "plainTail", measure)) for rows in by_spec.values()]
+        if shares[0][0] or not measure.startswith("expected"):
+            scores.add_row(title, *(f"{own} ({tail})" if own else "none to keep" for own, tail in shares))
+    add_figure("Longest time, ms", "milliseconds", max)
+    add_figure("Model tokens", "modelTokens", sum)
     console().print(scores)
     for spec, rows in by_spec.items():
         _show_losses(spec, rows)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from compactd.api.params import Options
 from compactd.assemble.tokens import MOST_CHARS_PER_TOKEN, count
-from compactd.evaluation.truth import Fact, cuts, letters, names, parts, plain_text, truth_of, unescaped
+from compactd.evaluation.truth import Fact, cuts, expected_facts, letters, names, parts, plain_text, truth_of, unescaped
 from compactd.service import Service
 from compactd.spec.resolve import ResolvedSpec
 from compactd.text import Json
@@ -26,6 +26,9 @@ MEASURES = (
     "modifiedFiles1",
     "modifiedFiles10",
     "openErrors",
+    "expected1",
+    "expected10",
+    # It is no measure of quality, since a list of words scores well on it. Scripts may still read it.
     "namesNeeded",
 )
 
@@ -67,6 +70,9 @@ class Trial:
     resolved: ResolvedSpec
     options: Options
     budget: int | None
+    # Patterns for the user's own facts.
+    expected: Sequence[str] = ()
+    counts_names: bool = False
 
 
 async def evaluate(transcript: Transcript, trial: Trial) -> Comparison:
@@ -84,7 +90,8 @@ async def evaluate(transcript: Transcript, trial: Trial) -> Comparison:
             scores.tokens = max(scores.tokens, count(text))
         return both
 
-    for cut in cuts(records):
+    expected = expected_facts(records, trial.expected, comparison.warnings)
+    for cut in cuts(records) if trial.counts_names else ():
         for scores, text in await summaries([records[: cut.dropped]]):
             present = names(unescaped(text))
             for name in sorted(cut.needed):
@@ -95,6 +102,8 @@ async def evaluate(transcript: Transcript, trial: Trial) -> Comparison:
                 f"userMessages{rounds}": truth.user_messages,
                 f"modifiedFiles{rounds}": truth.modified_files,
             }
+            for fact in expected:
+                scores.measures[f"expected{rounds}"].add(fact, fact in text or fact in unescaped(text))
             _look_for(wanted | ({"openErrors": truth.open_errors} if rounds == 1 else {}), text, scores)
     return comparison
 
@@ -127,6 +136,8 @@ async def _compact(
             warnings += (
                 w["message"] for w in result["warnings"] if w["code"] in ("model-failed", "over-budget")
             )
+        if names := ", ".join(result["standIns"]):
+            warnings.append(f"it had nothing to show, or no model, so built-in sections stood in and are scored: {names}")
         return result, time.perf_counter() - start
 
 
@@ -134,7 +145,7 @@ def _copy_spec(trial: Trial, folder: Path) -> None:
     """With the files that it shows, but none of its artifacts, which would hold other conversations."""
     spec = trial.resolved.spec
     shown = {source.source for source in spec.sources} - {e.persist for e in spec.extracts.values()}
-    for path in filter(None, [trial.resolved.path, *shown]):
+    for path in filter(None, [*trial.resolved.files, *shown]):
         if (original := trial.workspace.path(path)).is_file():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(original, folder / path)

@@ -8,8 +8,12 @@ from typing import NamedTuple
 
 from compactd.extract.events import Events
 from compactd.extract.extraction import after
+from compactd.extract.facts import FileWritten
 from compactd.extract.ledger import Ledger
 from compactd.importance import Importance
+from compactd import limits
+from compactd.errors import InputError
+from compactd.spec.pattern import PatternError, compile_pattern
 from compactd.redaction import redact
 from compactd.text import head, one_line, strings
 from compactd.transcript.cut import cut_points
@@ -69,15 +73,31 @@ def truth_of(records: Sequence[Record]) -> Truth:
     messages = [message for record in records if not record.is_preamble for message in record.messages]
     said = [redact(message.text) for message in messages if isinstance(message, UserMessage)]
     cited = [Cited(str(position), message) for position, message in enumerate(messages)]
-    done = [event.call for event in Events().read(cited) if event.call and not event.failed]
-    paths = {path.rpartition("/")[2]: path for call in done for path in call.writes}
     facts = after(Ledger(), cited)
+    written = (fact.subject for fact in facts.standing(FileWritten))
+    paths = {path.rpartition("/")[2]: path for path in written}
     errors = standing.failing(Viewpoint(facts, facts, Importance("")))
     return Truth(
         [fact for fact in dict.fromkeys(map(_opening, said)) if len(fact.letters) >= _FEWEST_LETTERS],
         [Fact(path, letters(name)) for name, path in paths.items()],
         [Fact(_opening(e.action).label, _opening((e.lines or [e.action])[0]).letters) for e in errors],
     )
+
+
+def expected_facts(records: Sequence[Record], patterns: Sequence[str], warnings: list[str]) -> list[str]:
+    """Each different text in the conversation that one of the patterns matches."""
+    text, facts = redact(plain_text(records)) if patterns else "", list[str]()
+    for pattern in patterns:
+        try:
+            found = [match[0] for match in compile_pattern(pattern).finditer(text, timeout=limits.PATTERN_SECONDS)]
+        except PatternError as error:
+            raise InputError(f"--expect '{pattern}': {error}") from error
+        except TimeoutError as error:
+            raise InputError(f"--expect '{pattern}': it passed its time limit") from error
+        if not any(found):
+            warnings.append(f"--expect '{pattern}' matches nothing in the conversation")
+        facts += filter(None, found)
+    return list(dict.fromkeys(facts))
 
 
 def cuts(records: Sequence[Record]) -> Iterator[Cut]:

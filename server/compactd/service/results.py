@@ -43,6 +43,8 @@ def summarised(prepared: Prepared, notes: Notes, fitted: Fitted, *, with_data: b
     result.files = results.Files(
         read=[p for p in files["read"] if p not in modified], modified=files["modified"]
     )
+    added = fitted.placed.keys() - fitted.artifacts.keys()
+    result.stand_ins = [name for name in BUILT_IN if name in added and fitted.placed[name].text]
     result.extracts = [
         results.ExtractReport(
             name=name,
