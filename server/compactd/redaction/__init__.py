@@ -21,7 +21,7 @@ from collections.abc import Iterable
 
 from compactd.redaction import assignments, custom, key_blocks, places, tokens
 from compactd.redaction.page import Page, Span
-from compactd.text import well_formed
+from compactd.text import Json, well_formed
 
 REDACTED = "[REDACTED]"
 # Raise it when a rule changes, so that what was stored under the old rules is made again.
@@ -48,6 +48,19 @@ def redact(text: str) -> str:
     except UnicodeEncodeError:
         return well_formed(text)
     return text
+
+
+def redact_json(value: Json, key: str = "") -> Json:
+    """A string is judged by its key too, since many a secret is known only by its name."""
+    if isinstance(value, dict):
+        return {redact(name): redact_json(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [redact_json(item, key) for item in value]
+    if not isinstance(value, str):
+        return value
+    if key and "\n" not in value and redact(f'"{key}": "{value}"') == f'"{key}": "{REDACTED}"':
+        return REDACTED
+    return redact(value)
 
 
 def rules_in_force() -> str:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from compactd.redaction import redact
+from compactd.redaction import redact_json
 from compactd.spec.format import Schema
-from compactd.text import Json, head, is_blank, map_strings
+from compactd.text import Json, head, is_blank
 
 _THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.S)
 _OBJECT_START = re.compile(r'\{\s*["}]')
@@ -29,7 +29,7 @@ def check_reply(text: str, schema: Schema, previous: Mapping[str, Json]) -> Chec
     shapes: dict[str, Schema] = schema["properties"]
     try:
         start = _OBJECT_START.search(text)
-        reply = map_strings(_decode(text, start.start() if start else len(text))[0], redact)
+        reply = redact_json(_decode(text, start.start() if start else len(text))[0])
     except (ValueError, RecursionError):
         return Checked({}, dict.fromkeys(shapes, "the reply is not a JSON object"))
     says_nothing = all(is_blank(reply.get(name)) for name in shapes)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compactd.redaction import REDACTED, redact
+from compactd.redaction import REDACTED, redact, redact_json
 from compactd.redaction.places import PLACES
 from compactd.redaction.tokens import OTHERS, PREFIXED
 from support import pi
@@ -124,3 +124,9 @@ def test_secrets_leave_the_archive_only_through_rollback(start_service, workspac
     assert all(hits) and model.requests and artifacts and REDACTED in result["summary"]
     assert [made.text for made in SAMPLES if made.is_whole_in(shown)] == []
     assert service.call("rollback", sessionId="s")["messages"] == messages
+
+
+def test_a_json_value_is_known_by_its_key():
+    data = {"db": {"password": "Tr0ub4dor3x", "user": "Tr0ub4dor3x", "token_type": "bearer", "port": 5432}}
+
+    assert redact_json(data) == {"db": data["db"] | {"password": REDACTED}}
