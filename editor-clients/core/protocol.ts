@@ -107,6 +107,12 @@ export interface CompactParams {
   focus?: string | null;
   /** Overrides the spec's budget. */
   budget?: number | null;
+  /** A limit in characters (UTF-16 units), for a host that has one. The summary fills it, and never passes it. */
+  maxChars?: number | null;
+  /** The same in UTF-8 bytes, instead of `maxChars`. */
+  maxBytes?: number | null;
+  /** The host itself keeps the newest typed messages, up to this many bytes, so the summary leaves them out. */
+  hostKeepsUserBytes?: number;
   /** Ask no model. */
   skipLlm?: boolean;
   /** Cut where this session's last `preview` did, if the tail stays short, so that no model is asked. */
@@ -146,6 +152,8 @@ export interface CompactResult {
   tokens: Tokens;
   /** What became of each extract. */
   extracts: Array<ExtractReport>;
+  /** The built-in sections that were added, because the spec had nothing to show or its model was not asked. */
+  standIns: Array<string>;
   /** The files of the whole lineage. */
   files: Files;
   /** The model calls of this request. */

@@ -26,9 +26,15 @@ def test_size_comes_first_and_names_are_no_measure(cli):
 def test_the_users_own_facts_are_scored(cli, workspace, tmp_path):
     messages = [pi.user("Fix PAY-1"), *pi.bash("cat tickets", "PAY-2 is related"), *pi.turns(3)]
     path = pi.write_jsonl(tmp_path / "s.jsonl", pi.entries(messages))
-    write(workspace, ".pi/compaction/mine.yaml", "extends: summary\nextracts:\n  t: {match: {pattern: 'PAY-\\d'}}\n")
+    write(
+        workspace,
+        ".pi/compaction/mine.yaml",
+        "extends: summary\nextracts:\n  t: {match: {pattern: 'PAY-\\d'}}\n",
+    )
 
-    done = cli("eval", path, "--spec", "summary", "--spec", "mine", "--expect", r"PAY-\d+", "--expect", "nowhere")
+    done = cli(
+        "eval", path, "--spec", "summary", "--spec", "mine", "--expect", r"PAY-\d+", "--expect", "nowhere"
+    )
 
     row = next(line for line in done.stdout.splitlines() if "Expected facts, 10 rounds" in line)
     assert row.split()[4::2] == ["50%", "100%"]

@@ -113,7 +113,9 @@ class CompactResult(Result):
     extracts: list[ExtractReport] = Field(default_factory=list)
     """What became of each extract."""
     stand_ins: list[Text] = Field(default_factory=list)
-    """The built-in sections that were added, because the spec had nothing to show or its model was not asked."""
+    """The built-in sections that were added, because the spec had nothing to show or its model was
+    not asked.
+    """
     files: Files = Field(default_factory=Files)
     """The files of the whole lineage."""
     usage: Cost = Field(default_factory=Cost)

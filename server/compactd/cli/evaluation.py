@@ -22,7 +22,9 @@ def evaluate(
     budget: Annotated[int | None, typer.Option(min=1, help="One budget for all the specs.")] = None,
     expect: Annotated[
         list[str] | None,
-        typer.Option(metavar="PATTERN", help="A regular expression for facts of your own; repeat it for more."),
+        typer.Option(
+            metavar="PATTERN", help="A regular expression for facts of your own; repeat it for more."
+        ),
     ] = None,
     model: ModelName = None,
     base_url: BaseUrl = None,

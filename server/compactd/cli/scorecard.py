@@ -40,7 +40,9 @@ def show_scorecard(result: Json) -> None:
     add_figure("Mean size, tokens", "tokens", statistics.mean)
     add_figure("Largest size, tokens", "tokens", max)
     for measure, title in _MEASURES.items():
-        shares = [(_share(rows, "scores", measure), _share(rows, "plainTail", measure)) for rows in by_spec.values()]
+        shares = [
+            (_share(rows, "scores", measure), _share(rows, "plainTail", measure)) for rows in by_spec.values()
+        ]
         if shares[0][0] or not measure.startswith("expected"):
             scores.add_row(title, *(f"{own} ({tail})" if own else "none to keep" for own, tail in shares))
     add_figure("Longest time, ms", "milliseconds", max)

@@ -11,7 +11,17 @@ from typing import NamedTuple
 
 from compactd.api.params import Options
 from compactd.assemble.tokens import MOST_CHARS_PER_TOKEN, count
-from compactd.evaluation.truth import Fact, cuts, expected_facts, letters, names, parts, plain_text, truth_of, unescaped
+from compactd.evaluation.truth import (
+    Fact,
+    cuts,
+    expected_facts,
+    letters,
+    names,
+    parts,
+    plain_text,
+    truth_of,
+    unescaped,
+)
 from compactd.service import Service
 from compactd.spec.resolve import ResolvedSpec
 from compactd.text import Json
@@ -137,7 +147,9 @@ async def _compact(
                 w["message"] for w in result["warnings"] if w["code"] in ("model-failed", "over-budget")
             )
         if names := ", ".join(result["standIns"]):
-            warnings.append(f"it had nothing to show, or no model, so built-in sections stood in and are scored: {names}")
+            warnings.append(
+                f"it had nothing to show, or no model, so built-in sections stood in and are scored: {names}"
+            )
         return result, time.perf_counter() - start
 
 

@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from compactd.extract.events import Events
+from compactd import limits
+from compactd.errors import InputError
 from compactd.extract.extraction import after
 from compactd.extract.facts import FileWritten
 from compactd.extract.ledger import Ledger
 from compactd.importance import Importance
-from compactd import limits
-from compactd.errors import InputError
-from compactd.spec.pattern import PatternError, compile_pattern
 from compactd.redaction import redact
+from compactd.spec.pattern import PatternError, compile_pattern
 from compactd.text import head, one_line, strings
 from compactd.transcript.cut import cut_points
 from compactd.transcript.model import AssistantMessage, Message, Record, UserMessage
@@ -89,7 +88,9 @@ def expected_facts(records: Sequence[Record], patterns: Sequence[str], warnings:
     text, facts = redact(plain_text(records)) if patterns else "", list[str]()
     for pattern in patterns:
         try:
-            found = [match[0] for match in compile_pattern(pattern).finditer(text, timeout=limits.PATTERN_SECONDS)]
+            found = [
+                match[0] for match in compile_pattern(pattern).finditer(text, timeout=limits.PATTERN_SECONDS)
+            ]
         except PatternError as error:
             raise InputError(f"--expect '{pattern}': {error}") from error
         except TimeoutError as error:

@@ -69,9 +69,7 @@ def _reworded(removed: list[str], added: list[str]) -> tuple[tuple[str, ...], tu
     """Of a long edit, the first line that was changed rather than added or taken away."""
     for old in removed[:_FEW_LINES]:
         for new in added[: 4 * _FEW_LINES]:
-            is_alike = (
-                common_start(old, new) >= _ALIKE_CHARS and max(len(old), len(new)) < _FEW_CHARS // 2
-            )
+            is_alike = common_start(old, new) >= _ALIKE_CHARS and max(len(old), len(new)) < _FEW_CHARS // 2
             if is_alike and " " in old and redact(f"{old}\n{new}") == f"{old}\n{new}":
                 return (old,), (new,)
     return (), ()

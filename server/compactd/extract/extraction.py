@@ -62,10 +62,10 @@ def after(ledger: Ledger, messages: Iterable[Cited], extras: Extras | None = Non
     return ledger
 
 
-def open_failure_refs(messages: Iterable[Cited]) -> set[str]:
-    """Quicker than `after`, for a caller that needs nothing else."""
+def unsettled_failure_refs(messages: Iterable[Cited]) -> set[str]:
+    """The failures that nothing has made good. Quicker than `after`, for a caller that needs nothing else."""
     ledger = Ledger()
     for event in ledger.events.read(messages):
         if event.message.role is Role.TOOL:
             failures.see(ledger, event)
-    return {failure.ref for failure in ledger.standing(Failure) if failures.is_open(failure, ledger)}
+    return {failure.ref for failure in ledger.standing(Failure)}

@@ -13,6 +13,7 @@ _ROUTINE = SEARCHES | frozenset(
     "dir get-content get-childitem set-content add-content out-file remove-item new-item set-location "
     "write-output write-host test-path copy-item move-item".split()
 )
+_ASKS_ABOUT_ITSELF = frozenset(("--version", "--help", "help", "auth", "whoami"))
 _ROUTINE_GIT = frozenset(
     "status diff log show add commit branch checkout switch rev-parse ls-files grep blame remote stash "
     "restore mv rm config merge-base reset rev-list describe ls-remote ls-tree cat-file check-ignore".split()
@@ -21,4 +22,8 @@ _ROUTINE_GIT = frozenset(
 
 def is_routine(step: Simple) -> bool:
     program = step.words[0].lower()
-    return program in _ROUTINE or (program == "git" and not _ROUTINE_GIT.isdisjoint(step.words[1:4]))
+    return (
+        program in _ROUTINE
+        or not _ASKS_ABOUT_ITSELF.isdisjoint(step.words[1:2])
+        or (program == "git" and not _ROUTINE_GIT.isdisjoint(step.words[1:4]))
+    )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from compactd.assemble.sizing import messages_tokens
 from compactd.assemble.tokens import Meter
-from compactd.extract.extraction import open_failure_refs
+from compactd.extract.extraction import unsettled_failure_refs
 from compactd.extract.outcome import has_failed, outcome_label
 from compactd.extract.output import decisive_lines
 from compactd.importance import Importance
@@ -77,7 +77,9 @@ def choose_targets(records: Sequence[Record], policy: Policy) -> list[Target]:
     recent = _recent_start(records, policy, giant)
     # Nothing has a ref yet, so a result goes by its call's id.
     messages = (message for record in records for message in record.messages)
-    still_open = open_failure_refs(Cited(m.call_id if isinstance(m, ToolResult) else "", m) for m in messages)
+    still_open = unsettled_failure_refs(
+        Cited(m.call_id if isinstance(m, ToolResult) else "", m) for m in messages
+    )
     old: list[Target] = []
     giants: list[Target] = []
     for position, target in _candidates(records, policy):
@@ -111,6 +113,8 @@ def _candidates(records: Sequence[Record], policy: Policy) -> Iterator[tuple[int
     for position, record in enumerate(records):
         stubbed = {m.call_id for m in record.shown if isinstance(m, ToolResult) and stub_ref(m.text)}
         for message in record.messages:
+            if message.unseen:
+                continue
             # A command that the user ran has no result of its own for a host to edit.
             if isinstance(message, AssistantMessage):
                 calls.update((call.id, (record, call)) for call in message.calls)

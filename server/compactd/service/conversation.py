@@ -110,10 +110,10 @@ def find_branch(scope: Scope, session_id: str | None, params: LineageParams) -> 
     return branch
 
 
-def archived(scope: Scope, entries: Sequence[Entry]) -> list[Logged] | None:
+def archived(scope: Scope, entries: Sequence[Entry], directory: str = "") -> list[Logged] | None:
     """None, with a warning, if they cannot be read."""
     try:
-        return scope.archive.load(entries, scope.settings.tools)
+        return scope.archive.load(entries, scope.settings.tools, directory)
     except StoreError as error:
         scope.warnings.add("store-unreadable", str(error))
         return None

@@ -56,7 +56,9 @@ def fit(scope: Scope, prepared: Prepared, notes: Notes) -> Fitted:
     branch = prepared.conversation.branch
     pins = [] if branch.fault else pins_in_force(scope, prepared.session_id, prepared.placement.lineage)
     opening = [one_line(spec.reassemble.title), _FAILURE_NOTICE * bool(notes.failures)]
-    closing = recall_line(one_line(prepared.params.recall_hint or scope.process.options.recall_hint or _RECALL_HINT))
+    closing = recall_line(
+        one_line(prepared.params.recall_hint or scope.process.options.recall_hint or _RECALL_HINT)
+    )
     text, placed = within_budget(
         Layout(with_pins(shown, pins), [*filter(None, opening)], closing), sections, budget
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from compactd.extract.extraction import Extras, after
 from compactd.extract.ledger import Ledger
+from compactd.extract.repository import setting
 from compactd.redaction import rules_in_force
 from compactd.service.conversation import archived
 from compactd.service.scope import FactsKey, Scope
@@ -23,7 +24,10 @@ def facts_of(scope: Scope, lineage: Sequence[Checkpoint], extras: Extras, segmen
     length, facts = next(((length, facts) for length, facts in known if facts), (0, Ledger()))
     is_complete = True
     for position in range(length, len(ids)):
-        records = archived(scope, lineage[position].entries) if position < len(lineage) else segment
+        directory = setting(facts, "directory")
+        records = (
+            archived(scope, lineage[position].entries, directory) if position < len(lineage) else segment
+        )
         is_complete = is_complete and records is not None
         facts = after(facts, cited(records or ()), extras)
         if is_complete and position >= len(lineage) - 1:

@@ -162,7 +162,9 @@ def _job(scope: Scope, prepared: Prepared, notes: Notes, model: Model) -> Job:
         settings.max_summarizer_chunks,
         settings.reserve_tokens,
         background=Background(scope, prepared) if start else None,
-        may_follow_up=model.sees_conversation and not conversation.has_forgotten and _is_in_context(prepared, start),
+        may_follow_up=model.sees_conversation
+        and not conversation.has_forgotten
+        and _is_in_context(prepared, start),
     )
 
 

@@ -12,11 +12,11 @@ from compactd.assemble.tokens import Meter
 from compactd.assemble.view import View, entry_count
 from compactd.errors import InputError
 from compactd.extract.match import has_timed_out
-from compactd.redaction import redact
+from compactd.redaction import redact, redact_json
 from compactd.service.scope import Scope
 from compactd.spec.model import Extract, Render, Source, Spec
 from compactd.store.artifacts import merged, read_artifact, read_source
-from compactd.text import Json, is_blank, map_strings, one_line
+from compactd.text import Json, is_blank, one_line
 from compactd.views.base import FactView, Viewpoint
 from compactd.views.catalog import BUILT_IN
 from compactd.views.matches import Matches
@@ -125,7 +125,7 @@ class Sections:
         try:
             if self.scope.workspace.has(path):
                 data = read_source(self.scope.archive.database, path)
-                data = map_strings(json.loads(data, parse_constant=lambda _: None), redact)
+                data = redact_json(json.loads(data, parse_constant=lambda _: None))
         except InputError as error:
             self.scope.warnings.add("unreadable-source", str(error))
         except (ValueError, RecursionError):

@@ -20,14 +20,14 @@ from compactd.spec.problem import Edit, Fix, Problem, Span, guess, shown
 _PATTERN_SHARE = 4
 
 
-def merged(document: Document, parent: Parent | None, is_bundled: bool) -> Any:
+def merged(document: Document, parent: Parent | None) -> Any:
     own = document.value
     if not isinstance(own, dict):
         return own
     base = parent.parsed.merged if parent else {}
     value = dict(own)
     if isinstance(own.get("reassemble"), dict | None):
-        value["reassemble"] = _reassemble(own, parent, is_bundled)
+        value["reassemble"] = _reassemble(own, parent)
     if isinstance(own.get("extracts"), dict) or (parent and own.get("extracts") is None):
         extracts = _extracts(document, base.get("extracts", {}))
         if parent and _shares_by_priority(value):
@@ -111,24 +111,11 @@ def _extract(inherited: dict[str, Any], own: Any) -> Any:
     return extract
 
 
-def _reassemble(own: dict[str, Any], parent: Parent | None, is_bundled: bool) -> dict[str, Any]:
-    given: dict[str, Any] = own.get("reassemble") or {}
-    if not parent:
-        return given
-    inherited = {k: v for k, v in parent.parsed.merged["reassemble"].items() if k != "sources"}
-    # A bundled spec's caps add up to its budget, so it never has to drop a section. A changed one may.
-    is_changed = not is_bundled and bool(given or own.get("extracts"))
-    if is_changed and _has_bundled_overflow(parent):
-        inherited["overflow"] = "fill"
-    return inherited | given
-
-
-def _has_bundled_overflow(parent: Parent) -> bool:
-    if parent.path is None:
-        return True
-    if ("reassemble", "overflow") in parent.parsed.document.keys:
-        return False
-    return parent.parsed.parent is not None and _has_bundled_overflow(parent.parsed.parent)
+def _reassemble(own: dict[str, Any], parent: Parent | None) -> dict[str, Any]:
+    inherited = parent.parsed.merged["reassemble"] if parent else {}
+    return {key: value for key, value in inherited.items() if key != "sources"} | (
+        own.get("reassemble") or {}
+    )
 
 
 def _shares_by_priority(value: dict[str, Any]) -> bool:

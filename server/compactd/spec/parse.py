@@ -39,7 +39,7 @@ def parse_from(origin: Origin, text: str) -> ParsedSpec:
         return ParsedSpec(origin, None, _reported(document, []), document, document)
     named = _parent(document, origin)
     parent = named if isinstance(named, Parent) else None
-    merged = inherit.merged(document, parent, origin.is_bundled)
+    merged = inherit.merged(document, parent)
     effective = replace(document, value=inherit.completed(merged))
     found = [*unknown_keys(document), *inherit.removal_problems(document, parent)]
     spec = None

@@ -117,12 +117,14 @@ class Archive:
         with closing(empty_store()) as db:
             return log.numbered(db, wanted, unwritten)
 
-    def load(self, entries: Sequence[Entry], tools: ToolKinds = NO_KINDS) -> list[Logged]:
+    def load(
+        self, entries: Sequence[Entry], tools: ToolKinds = NO_KINDS, directory: str = ""
+    ) -> list[Logged]:
         raws = {ref: record.raw for ref, (_, record) in self._unwritten().items()}
         if stored := {entry.ref for entry in entries} - raws.keys():
             with self.database.reading() as db:
                 raws |= log.raws_at(db, stored)
-        return log.restored(entries, raws, tools)
+        return log.restored(entries, raws, tools, directory)
 
     def undo_of(self, checkpoint_id: str) -> Undo:
         if commit := self._waiting_commits().get(checkpoint_id):

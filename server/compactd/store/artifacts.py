@@ -9,13 +9,13 @@ from pathlib import Path
 
 from compactd import limits, trust
 from compactd.errors import InputError, StoreError, Warnings
-from compactd.redaction import redact
+from compactd.redaction import redact_json
 from compactd.store.database import Database
 from compactd.store.files import naming, state_file, write_atomically
 from compactd.store.forgetting import rules
 from compactd.store.model import Artifact, digest, encode
 from compactd.store.sharing import is_project_artifact, is_users_wish
-from compactd.text import Json, map_strings
+from compactd.text import Json
 from compactd.workspace import (
     STATE_DIR,
     Workspace,
@@ -44,7 +44,7 @@ def read_artifact(workspace: Workspace, path: str) -> Json:
                 raise
     text = limits.read_text(target, limits.SOURCE_BYTES)
     try:
-        return map_strings(json.loads(text, parse_constant=lambda _: None), redact) if text.strip() else None
+        return redact_json(json.loads(text, parse_constant=lambda _: None)) if text.strip() else None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not JSON ({error})") from error
 
@@ -68,9 +68,12 @@ def read_source(database: Database, path: str) -> str:
 
 
 def merged(old: Json, new: Json) -> Json:
-    """Arrays append without repeats, objects merge by key, and otherwise the new value wins."""
+    """Arrays append, with a repeat where it came last. Objects merge by key. Otherwise the new value wins."""
     if isinstance(old, list) and isinstance(new, list):
-        return list({_identity(entry): entry for entry in (*old, *new)}.values())
+        latest: dict[str, Json] = {}
+        for entry in reversed((*old, *new)):
+            latest.setdefault(_identity(entry), entry)
+        return [*reversed(latest.values())]
     if isinstance(old, dict) and isinstance(new, dict):
         return old | {key: merged(old.get(key), value) for key, value in new.items()}
     return old if new is None else new
@@ -139,7 +142,7 @@ def remove(workspace: Workspace, path: str) -> None:
 
 def _identity(entry: Json) -> str:
     if isinstance(entry, dict):
-        entry = {key: value for key, value in entry.items() if key not in ("ref", "current")}
+        entry = {key: value for key, value in entry.items() if key not in ("ref", "current", "outcome")}
     return json.dumps(entry, sort_keys=True)
 
 

@@ -142,13 +142,18 @@ def stored_sizes(db: sqlite3.Connection) -> dict[int, float]:
     return dict(rows)
 
 
-def restored(entries: Sequence[Entry], raws: dict[int, Json], tools: ToolKinds = NO_KINDS) -> list[Logged]:
-    """The entries as today's readers read them. Results must come with their calls."""
+def restored(
+    entries: Sequence[Entry], raws: dict[int, Json], tools: ToolKinds = NO_KINDS, directory: str = ""
+) -> list[Logged]:
+    """The entries as today's readers read them, starting in `directory`.
+
+    Results must come with their calls.
+    """
     segment = []
     for format_name, run in groupby(entries, key=lambda entry: entry.format):
         same = list(run)
         with decoding("an archived message"):
-            records = _records(format_name, [raws[entry.ref] for entry in same], tools)
+            records = _records(format_name, [raws[entry.ref] for entry in same], tools, directory)
         for entry, record in zip(same, records, strict=True):
             record.identity = Identity(entry.digest, entry.name, 0)
             segment.append(Logged(entry, in_its_part(record, entry.is_preamble)))
@@ -265,9 +270,9 @@ def _rewrite(db: sqlite3.Connection, block: int, replacements: dict[int, bytes])
     db.execute("UPDATE blocks SET content = ? WHERE id = ?", (compressed(content), block))
 
 
-def _records(format_name: str, raws: list[Json], tools: ToolKinds) -> list[Record]:
+def _records(format_name: str, raws: list[Json], tools: ToolKinds, directory: str) -> list[Record]:
     return (
         [inherited_record(raw) for raw in raws]
         if format_name == INHERITED
-        else converted(format_name, raws, tools)
+        else converted(format_name, raws, tools, directory)
     )

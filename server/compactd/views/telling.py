@@ -3,7 +3,6 @@
 The weights were set by reading summaries, and checked with the exam in docs/measurements.md.
 """
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -49,7 +48,7 @@ _VALUE = re.compile(r"[=:(,] ?(?:[-\"']?[\d#]|true|false|True|False|null|None)|\
 _PLAN_PART = re.compile(r"\n(?=#{1,4} )")
 _LONGEST_DOCUMENT = 80_000
 _WORD_EDGE = re.compile(r"(?<=[\s(,])")
-_SHAPE_WEIGHTS = {"prose": 1.0, "item": 0.9, "code": 0.5, "announcement": 0.5}
+_SHAPE_WEIGHTS = {"prose": 1.0, "item": 0.9, "code": 0.5, "announcement": 0.35}
 _CONTEXT_WORDS, _LONG_LINE = 3, 70
 _FEW_FILES, _MOST_FILES, _MOST_NAMES, _VALUES_PER_LINE = 2, 6, 6, 8
 
@@ -175,6 +174,9 @@ def _told_names(name: str, newest_first: Sequence[Edit], settled: set[tuple[str,
         for verb, names in (("added", edit.defined), ("removed", edit.undefined)):
             changed[verb] += [each for each in names if (edit.path, each) not in settled]
             settled.update((edit.path, each) for each in names)
+    # A name that both came and went in one request has most often only moved.
+    come = " ".join(text for edit in newest_first for text in (*edit.defined, *edit.added))
+    changed["removed"] = [each for each in changed["removed"] if each not in come]
     if clauses := [f"{verb} {', '.join(names[:_MOST_NAMES])}" for verb, names in changed.items() if names]:
         yield Told(newest_first[0], f"{name}: {'; '.join(clauses)}", 1.2)
 

@@ -51,14 +51,7 @@ def hook(cli, workspace, tmp_path):
 def test_it_adds_the_users_words_the_plan_open_errors_and_files(make, hook):
     done = hook(conversation(make()))
     context = context_of(done)
-    for fact in (
-        REQUEST,
-        RULE,
-        "Test it (in progress)",
-        "Open: `mypy src`",
-        "src/upload.py",
-        "one type error",
-    ):
+    for fact in (REQUEST, RULE, "Test it (in progress)", "`mypy src`", "src/upload.py", "one type error"):
         assert fact in context
     assert done.stderr == ""
 
@@ -77,7 +70,17 @@ def test_it_stays_within_the_hosts_limit_and_uses_it(make, word, hook):
     context = context_of(hook(long_conversation(make(), 60, word, lines=3)))
     size = len(context.encode()) if make is Codex else len(context.encode("utf-16-le")) // 2
     assert 3_000 < size <= 10_000
-    assert all(fact in context for fact in ("Task 0:", "Task 59:", "module_59.py", "recall --session"))
+    assert all(fact in context for fact in ("Task 59:", "module_59.py", "recall --session"))
+    assert ("Task 0:" in context) == (make is not Codex)
+
+
+def test_codex_is_given_the_messages_that_are_too_old_for_it_to_keep(hook):
+    writer = Codex()
+    writer.user("Never touch the billing tables")
+    for turn in range(9):
+        writer.user(f"Paste {turn}: " + f"line {turn} of a long log\n" * 500)
+
+    assert "Never touch the billing tables" in context_of(hook(writer))
 
 
 @each_host
@@ -142,7 +145,7 @@ def test_a_projects_spec_is_used_and_cannot_pass_the_limit(hook, cli, workspace)
     cli("init", "hook")
     spec = workspace / ".pi/compaction/hook.yaml"
     spec.write_text(
-        spec.read_text().replace("overflow: fill", "overflow: trim-lowest").replace("verbatim", "OURS")
+        spec.read_text().replace("overflow: fill", "overflow: trim-lowest").replace("From the", "OURS")
     )
     context = context_of(hook(long_conversation(Codex(), 60, lines=3)))
     assert "OURS" in context and len(context.encode()) <= 10_000
@@ -176,11 +179,12 @@ def test_any_fault_exits_0_with_one_line_on_stderr(arguments, given, cause, cli,
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex"])
-def test_on_real_transcripts_it_has_the_start_of_every_request(host, cli, workspace):
+def test_on_real_transcripts_it_has_the_start_of_every_request_that_the_host_drops(host, cli, workspace):
     for path in sorted((needs.corpus() / host).iterdir()):
         context = context_of(cli("hook", host, stdin=event(workspace, path, session_id=path.stem)))
         assert len(context if host == "claude-code" else context.encode()) <= 10_000
-        assert [text for text in truth_of(path).typed if letters(text)[:40] not in letters(context)] == []
+        typed = truth_of(path).typed[-1 if host == "codex" else 0 :]
+        assert [text for text in typed if letters(text)[:40] not in letters(context)] == []
 
 
 def test_a_subagent_whose_transcript_is_not_found_is_given_nothing_of_its_parents(hook):

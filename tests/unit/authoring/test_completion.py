@@ -52,7 +52,7 @@ def accept(text, label):
         (changed("llm", "‸"), ["mechanical", "llm"]),
         (changed("Decisions made", '"open', "trim-lowest", "tr‸"), ["trim-lowest", "truncate-all", "fill"]),
         (SPEC + "      ‸", ["wrap", "render"]),
-        (SPEC + "  ‸", ["title"]),
+        (SPEC + "  ‸", ["target", "title"]),
         (ONE_SOURCE + "    - source: ‸", [PLAN, DECISIONS]),
         (ONE_SOURCE + "    ‸", ["source for plan", "new source"]),
         (ONE_SOURCE + "    - ‸", ["source", "as", "wrap", "render", "source for plan", "new source"]),

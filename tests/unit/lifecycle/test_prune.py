@@ -51,6 +51,16 @@ def test_only_the_text_of_plain_results_changes(start_service):
     assert {messages[index]["role"] for index in indexes} == {"toolResult"}
 
 
+@pytest.mark.parametrize(
+    ("tool", "is_pruned"),
+    [("web_search", True), ("mcp__jira__get_issue", True), ("mcp__stripe__create_refund", False)],
+)
+def test_an_old_look_is_pruned_whatever_tool_made_it(service, tool, is_pruned):
+    messages = [*pi.tool(tool, pi.log("found", 150), query="retry limits"), *pi.turns(60)]
+
+    assert (prune(service, messages)["edits"][0]["index"] == 1) == is_pruned
+
+
 def test_output_that_bears_on_the_current_request_is_spared(service):
     messages = pi.turns(45) + pi.turn("ledger_export") + pi.turns(20, "u")
 

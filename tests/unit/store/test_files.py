@@ -65,6 +65,15 @@ def test_only_project_scope_reads_its_file_back(service, workspace):
     assert [entry["text"] for entry in artifact(workspace, "own")] == ["BUG-2", "BUG-3"]
 
 
+def test_a_shared_value_that_comes_back_is_the_latest(service, workspace):
+    write_spec(workspace, {"states": mechanical(match={"pattern": r"state=\w+"}, scope="project")})
+
+    for session, text in enumerate(["state=open", "state=closed", "state=open"]):
+        service.compact([pi.user(text)], sessionId=str(session))
+
+    assert [entry["text"] for entry in artifact(workspace, "states")] == ["state=closed", "state=open"]
+
+
 def test_a_damaged_shared_file_is_not_overwritten(service, workspace):
     write_spec(workspace, {"file-awareness": mechanical(scope="project")})
     damaged = write(workspace, f"{STATE}/file-awareness.json", '{"read": ["precious"')

@@ -77,7 +77,11 @@ def test_text_after_the_calls_of_one_message_is_its_answer(session, service):
 def test_a_patch_modifies_its_files_and_a_listed_folder_is_no_file(session, service):
     session.tool("apply_patch", patchText="*** Begin Patch\n*** Delete File: old.py\n*** End Patch")
     session.read("/work/app", "<path>/work/app</path>\n<type>directory</type>")
-    assert service.extract("file-awareness", session.entries) == {"read": [], "modified": ["old.py"]}
+    assert service.extract("file-awareness", session.entries) == {
+        "read": [],
+        "modified": ["old.py"],
+        "removed": ["old.py"],
+    }
 
 
 def test_an_answer_to_a_question_is_the_users(session):

@@ -178,3 +178,34 @@ def test_facts_are_plain_values_and_a_later_ledger_leaves_an_earlier_one_alone()
 
     assert serialised(after(first, messages[15:])) == serialised(after(Ledger(), messages)) != before
     assert serialised(first) == before
+
+
+def test_a_file_has_one_name_in_every_segment_of_the_archive(start_service, tmp_path):
+    writer = formats.Pi()
+    for turn, step in enumerate(
+        [
+            lambda: writer.write("try.py", "x = 1"),
+            lambda: writer.run("rm try.py", ""),
+            lambda: writer.say("Done"),
+        ]
+    ):
+        writer.user(f"Step {turn}")
+        step()
+        # A new process reads the earlier segments back, and only the first of them has the header.
+        result = start_service().call(
+            "compact", sessionId="s", transcriptPath=str(writer.save(tmp_path / "t")), keepRecentTokens=0
+        )
+
+    assert "Step 0" in result["summary"] and "<modified-files>" not in result["summary"]
+    assert "Deleted" not in result["summary"]
+
+
+def test_a_line_of_capitals_has_no_definitions(service, workspace):
+    write_spec(workspace, {"symbols": mechanical()})
+    messages = [
+        pi.user("Look"),
+        *pi.read("genome.txt", "ACGT" * 100_000),
+        *pi.tool("write", path="g.txt", content="ACGT" * 100_000),
+    ]
+
+    assert service.extract("symbols", messages) == {}
