@@ -29,15 +29,19 @@ def candidates(library: Library, marks: bytearray, query: Query, wanted: int, *,
     """`is_talk` says that the marks leave the conversation whole, so that passages have their neighbours."""
     terms, factors = looked_up(library, marks, query), _factors(query)
     sums = terms.sums
-    weighed = heapq.nlargest(2 * wanted, [(total * factors[marks[n]], n) for n, total in sums.items()])
-    best = {number: score for score, number in weighed}
+    # Of equals, the newest stay in front.
+    newest_first = sorted(sums, reverse=True)
+    weighed = {number: sums[number] * factors[marks[number]] for number in newest_first}
+    best = {
+        number: weighed[number] for number in heapq.nlargest(2 * wanted, weighed, key=weighed.__getitem__)
+    }
     gains = surroundings.gains(library, marks, query, terms, best) if query.is_sentence and is_talk else {}
-    likely = sorted(best | gains, key=lambda n: -gains.get(n, 0) - sums.get(n, 0) * factors[marks[n]])
+    likely = sorted(best | gains, key=lambda n: -gains.get(n, 0) - weighed.get(n, 0))
     # Whatever it is part of, a passage with the most of the words may be the exact one.
-    fullest = heapq.nlargest(wanted // (6 if query.is_sentence else 1), zip(sums.values(), sums, strict=True))
+    fullest = heapq.nlargest(wanted // (6 if query.is_sentence else 1), newest_first, key=sums.__getitem__)
     last = surroundings.last_words(library, marks) if query.is_about_end else []
     chosen = likely[: wanted if query.is_sentence else wanted * 2 // 3]
-    return Candidates(list(dict.fromkeys([*chosen, *(n for _, n in fullest), *last])), terms, gains, last)
+    return Candidates(list(dict.fromkeys([*chosen, *fullest, *last])), terms, gains, last)
 
 
 def containing(library: Library, marks: bytearray, query: Query, wanted: int) -> list[int]:
