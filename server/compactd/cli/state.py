@@ -98,7 +98,10 @@ def latest_session_in(cwd: Path) -> str:
     with Database(workspace).reading() as db:
         session = latest_session(db)
     if session is None:
-        raise InputError(f"Nothing is archived in {workspace.root}. Run this where the agent works.")
+        raise InputError(
+            f"Nothing is archived in {workspace.root}. Run this where the agent works. To search "
+            "conversations that were never compacted, use `compactd recall --all`."
+        )
     remark(f"Session {session}")
     return session
 

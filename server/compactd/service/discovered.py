@@ -84,6 +84,7 @@ def _runs(line: Sequence[Logged], is_known: Callable[[Entry, Record], bool]) -> 
             continue
         first, *later = positions
         start, end = next((point for point in points if point <= first), 0), max([first, *later]) + 1
-        # The last message may still be growing, and is replaced more cheaply if it is apart.
-        cuts = [start, *(point for point in points[:1] if start < point < end), end]
+        # OpenCode adds to its last message, which is replaced more cheaply if it is apart.
+        is_growing = line[-1].entry.format == "opencode" and points and start < points[0] < end
+        cuts = [start, points[0], end] if is_growing else [start, end]
         yield from (Run(line[a:b], turns[a]) for a, b in pairwise(cuts))

@@ -127,9 +127,10 @@ def raws_at(db: sqlite3.Connection, refs: Collection[int]) -> dict[int, Json]:
     ).fetchall()
     raws = {}
     for block, wanted in groupby(rows, key=lambda row: row[0]):
+        places = [(ref, line) for _, ref, line in wanted]
         with decoding(f"block {block}"):
-            lines = _content(db, block).split(b"\n")
-            raws.update({ref: json.loads(lines[line]) for _, ref, line in wanted})
+            lines = _content(db, block).split(b"\n", 1 + max(line for _, line in places))
+            raws.update({ref: json.loads(lines[line]) for ref, line in places})
     return raws
 
 

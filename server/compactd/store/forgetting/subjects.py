@@ -10,7 +10,9 @@ from compactd.errors import InputError, Warnings, did_you_mean
 from compactd.store import pins
 from compactd.store.database import Database
 from compactd.store.forgetting import rules, selection
+from compactd.store.forgetting.editing import edited_throughout
 from compactd.store.forgetting.erasure import Erasure
+from compactd.store.forgetting.files import Files
 from compactd.store.forgetting.selection import Selection
 from compactd.store.forgetting.sieve import Sieve
 from compactd.store.inventory import Inventory
@@ -59,6 +61,7 @@ def forget(subject: Subject, around: Surroundings, *, confirm: bool) -> tuple[Er
     if confirm:
         # Even if nothing matched: an earlier attempt may have been killed just before this.
         database.shrink()
+        _sweep_files(erasure.selection.rule, around)
     return erasure, inventory
 
 
@@ -70,6 +73,16 @@ def allow(database: Database, text: str, *, confirm: bool) -> int:
         with database.writing() as db:
             rules.lift(db, found)
     return len(found)
+
+
+def _sweep_files(rule: rules.Rule, around: Surroundings) -> None:
+    """A compaction that gave up waiting for the lock meanwhile has written its artifacts without it."""
+    sieve = Sieve({0: rule})
+    with around.database.writing() as db:
+        files = Files(around.database, db, around.named_paths, Warnings())
+        for path, data in files.data.items():
+            files.change(path, edited_throughout(data, sieve.summary))
+        files.write()
 
 
 def _is_about(rule: rules.Rule, text: str) -> bool:

@@ -12,8 +12,8 @@ from compactd.text import head_and_tail
 _MOST_PASSAGES = 3
 # Prose needs its paragraph to be understood. Of code and output, a few lines serve.
 _SAID_CHARS, _OUTPUT_CHARS, _ANSWER_CHARS = 1_000, 500, 240
-# A line is worth this share of a match on the line beside it.
-_BESIDE = 0.8
+# A line is worth this share of a match on the line beside it. Under that share of the best, it is not shown.
+_BESIDE, _FAINTEST = 0.8, 0.3
 _GAP = "…"
 
 
@@ -65,6 +65,8 @@ def _best(lines: Sequence[str], scorer: Scorer, room: int) -> set[int]:
     chosen: set[int] = set()
     top, spare = max(scores), room
     for n in sorted(range(len(lines)), key=lambda n: (scores[n] < top, -worth[n])):
+        if chosen and worth[n] < _FAINTEST * top:
+            break
         # Lines that match as well as the best may overdraw the room.
         if not chosen or len(lines[n]) <= room + spare * (scores[n] == top > 0):
             chosen.add(n)

@@ -33,7 +33,7 @@ def looked_up(library: Library, marks: bytearray, query: Query) -> Terms:
     for term in query.terms:
         exact, count = _holders(library.db, term.expression, spans, marks, most)
         # `config` finds `configuration`.
-        is_widened = term.stem and count < most // 4
+        is_widened = term.stem and term.share == 1 and count < most // 4
         others = (
             _holders(library.db, f'"{term.stem}"*', spans, marks, most)[0] - exact if is_widened else set()
         )
