@@ -51,7 +51,7 @@ export interface Allocation {
 }
 
 export interface CleanOrphansParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -71,7 +71,7 @@ export interface CleanOrphansResult {
 }
 
 export interface CompactParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -189,7 +189,7 @@ export interface CompletionRequest {
 }
 
 export interface ContextParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -338,7 +338,7 @@ export interface Files {
 }
 
 export interface ForgetParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -415,7 +415,7 @@ export interface LargeResult {
 }
 
 export interface LineageParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -489,7 +489,7 @@ export interface Pin {
 }
 
 export interface PinParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -517,7 +517,7 @@ export interface PinResult {
 }
 
 export interface PlanParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -583,7 +583,7 @@ export interface PlanResult {
 }
 
 export interface PruneParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -642,7 +642,7 @@ export interface ReassembleResult {
 }
 
 export interface RecallParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -684,7 +684,7 @@ export interface RecallResult {
 }
 
 export interface RollbackParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -714,7 +714,7 @@ export interface RollbackResult {
 }
 
 export interface SessionEventParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -744,7 +744,7 @@ export interface SessionReport {
 }
 
 export interface SessionsParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -778,7 +778,7 @@ export interface SpecName {
 }
 
 export interface StatsParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;
@@ -836,7 +836,7 @@ export interface Usage {
 }
 
 export interface UseSpecParams {
-  /** The workspace. By default, the `rootUri` of `initialize`. */
+  /** A folder in the workspace, from which relative paths start. By default, the `rootUri` of `initialize`. */
   cwd?: string | null;
   /** Settings for this request alone. */
   settings?: Record<string, unknown>;

@@ -8,6 +8,7 @@ import itertools
 import random
 import re
 import subprocess
+from pathlib import Path
 from statistics import median, quantiles
 
 from support.formats import Pi, place
@@ -36,6 +37,17 @@ def queries(real):
     }
 
 
+def timed(server, **params):
+    """In milliseconds. On a busy machine only the second figure says anything; it needs Linux."""
+
+    def worked():
+        threads = Path(f"/proc/{server.process.pid}/task").glob("*/schedstat")
+        return sum(int(path.read_text().split()[0]) for path in threads) / 1e6
+
+    before = worked()
+    return 1000 * seconds(server.call, "recall", **params), worked() - before
+
+
 def main():
     real = [message for path in sorted(corpus_or_exit().glob("pi/*.jsonl")) for message in pi_messages(path)]
     stream = copies(real, SESSIONS * EACH)
@@ -50,13 +62,14 @@ def main():
             subprocess.check_output, [*COMMAND, "recall", "--all", "x"], cwd=root, stderr=subprocess.DEVNULL
         )
         print(f"first search, which reads and indexes: {first:.0f} s")
+        print("median / 95th percentile: by the clock, and of the server's processor time")
         for scope in ("project", "branch"):
             for kind, texts in queries(real).items():
                 params = {"sessionId": "s250", "scope": scope}
                 server.call("recall", query="warm", **params)
-                times = [1000 * seconds(server.call, "recall", query=text, **params) for text in texts]
-                slow = quantiles(times, n=20)[-1]
-                print(f"{scope:8}{kind:30} median {median(times):3.0f} ms, 95th percentile {slow:3.0f} ms")
+                times = zip(*(timed(server, query=text, **params) for text in texts), strict=True)
+                shown = (f"{median(each):3.0f} / {quantiles(each, n=20)[-1]:3.0f} ms" for each in times)
+                print(f"{scope:8}{kind:30}", *shown, sep="   ")
         command = [*COMMAND, "recall", "--session", "s250", "why did the build fail?"]
         cold = median(seconds(subprocess.check_output, command, cwd=root) for _ in range(5))
         print(f"a cold `compactd recall` of one branch: {cold:.2f} s")

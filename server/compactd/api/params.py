@@ -99,7 +99,10 @@ class Options(Input):
 
 class Params(Input):
     cwd: Text | None = None
-    """The workspace. By default, the `rootUri` of `initialize`."""
+    """A folder in the workspace, from which relative paths start.
+
+    By default, the `rootUri` of `initialize`.
+    """
     settings: dict[str, Any] = Field(default_factory=dict)
     """Settings for this request alone."""
     work_done_token: int | Text | None = None

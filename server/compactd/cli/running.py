@@ -12,7 +12,7 @@ from compactd.errors import InputError
 from compactd.text import Json
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the method's result as JSON.")]
-Cwd = Annotated[Path, typer.Option("--cwd", help="The workspace.", show_default=False)]
+Cwd = Annotated[Path, typer.Option("--cwd", help="A folder in the workspace.", show_default=False)]
 ModelName = Annotated[str | None, typer.Option("--model", help="The model to ask: provider/id, or cheap.")]
 BaseUrl = Annotated[str | None, typer.Option(help="The model's endpoint, if not the provider's own.")]
 ContextWindow = Annotated[int | None, typer.Option(min=1, help="The model's window, in tokens.")]
