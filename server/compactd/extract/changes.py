@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from compactd.extract.events import Event
@@ -48,21 +49,32 @@ def note_edit(ledger: Ledger, event: Event, change: Change, number: int) -> None
         and (failure.nature, failure.superseded_by) == ("check", None)
         and event.position - failure.position <= _FIX_WITHIN
     )
-    where = f"{event.position}.{number}", *event.where, path, _values(path, removed, added), follows_failure
+    values = _values(path, removed, added)
+    old, new = (change.old or "")[:_SCANNED_CHARS], change.new[:_SCANNED_CHARS]
+    edit = partial(
+        Edit,
+        f"{event.position}.{number}",
+        *event.where,
+        path,
+        values,
+        follows_failure,
+        is_whole_file=change.old is None,
+        keys=tuple(key for key, _, _ in values),
+        old=old,
+        new=new,
+    )
     is_short = len(removed) + len(added) <= _FEW_LINES and sum(map(len, (*removed, *added))) <= _FEW_CHARS
     # A line of a key block looks like any other, so a text with a secret in it is not quoted.
     if is_short and all(redact(text) == text for text in (change.old or "", change.new)):
-        ledger.add(Edit(*where, tuple(removed), tuple(added), is_whole_file=change.old is None))
-        return
-    went, came = _reworded(removed, added) if follows_failure else ((), ())
-    if path.endswith(PROSE):
-        ledger.add(Edit(*where, (), (), is_whole_file=change.old is None))
-        return
-    old, new = (change.old or "")[:_SCANNED_CHARS], change.new[:_SCANNED_CHARS]
-    had, has = dict.fromkeys(defined_names(old)), dict.fromkeys(defined_names(new))
-    undefined = tuple(redact(name) for name in had if name not in new)[:_MOST_NAMES]
-    defined = tuple(redact(name) for name in has if name not in old)[:_MOST_NAMES]
-    ledger.add(Edit(*where, went, came, undefined, defined, _new_comment(old, new), change.old is None))
+        ledger.add(edit(tuple(removed), tuple(added)))
+    elif path.endswith(PROSE):
+        ledger.add(edit((), ()))
+    else:
+        went, came = _reworded(removed, added) if follows_failure else ((), ())
+        had, has = dict.fromkeys(defined_names(old)), dict.fromkeys(defined_names(new))
+        undefined = tuple(redact(name) for name in had if name not in new)[:_MOST_NAMES]
+        defined = tuple(redact(name) for name in has if name not in old)[:_MOST_NAMES]
+        ledger.add(edit(went, came, undefined, defined, _new_comment(old, new)))
 
 
 def _reworded(removed: list[str], added: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -120,6 +120,11 @@ class Edit(Fact):
     defined: tuple[str, ...] = ()
     comment: str = ""
     is_whole_file: bool = False
+    # The keys of its `values`, also of those that a later edit has replaced.
+    keys: tuple[str, ...] = ()
+    # The start of the text that went and came. It is only ever searched, and so is not redacted.
+    old: str = field(default="", repr=False)
+    new: str = field(default="", repr=False)
 
 
 class Work(NamedTuple):

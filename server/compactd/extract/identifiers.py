@@ -15,7 +15,7 @@ _DEFINITION = re.compile(
     r"\n(?:[ \t]{0,8}+(?:(?:export|default|pub(?:\(\w+\))?|async|abstract|public|private|static) ){0,3}+"
     r"(?:(?:def|class|function|func(?: \([^)\n]{0,60}\))?|fn|interface|struct|enum|trait|type) "
     r"|(?=\w{1,60}[A-Z]\w{0,60}+\([^()\n]*+\)[^(\n]{0,80}\{\r?\n))"  # A method with no keyword.
-    r"|(?:export |pub )?(?:const|var|let) )([A-Za-z_]\w{2,60})"
+    r"|(?:export |pub )?(?:const(?: enum)?|var|let) )([A-Za-z_]\w{2,60})"
 )
 _IMPORTED_FILE = re.compile(r"\./(?:[\w.-]{1,60}/){0,6}([\w-]{2,60}\.[a-z]{1,4})[\"']")
 # Every programmer knows these, so listing them tells the agent nothing.

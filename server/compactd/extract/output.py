@@ -16,7 +16,8 @@ _GRAVE = re.compile("rror|FAIL|ERROR|fatal|FATAL|panic|Exception")
 _NOISE = re.compile(
     r"^(?:npm (?:(?:ERR!|error) (?:code|path|workspace|location|command|Lifecycle)|(?i:warn|notice))"
     r"|[>$] |at "
-    r"|hint: |remote: *$|\? .*\[no test files\]|\((?:\w+ completed with )?no output\)|Shell cwd was reset"
+    r"|hint: |remote: (?!.*(?:error|denied|reject|fatal))|\? .*\[no test files\]"
+    r"|\((?:\w+ completed with )?no output\)|Shell cwd was reset"
     r"|Debugger (?:attached|listening)|Waiting for the debugger|\(Use `node|\(node:\d+\))"
     r"|(?:exited with|exit) code|^\W*$",
     re.I,
@@ -34,6 +35,8 @@ _URL = re.compile(r"https?://\S")
 _IDENTIFYING_KEY = re.compile(
     r"(?:^|_)id$|Id$|^(?:id|key|number|status|state|url|html_url|name|error|message)$"
 )
+# Before the last line of an output that has no verdict to quote.
+ENDING = "… "
 _END_CHARS = 2_500
 _LINES, _LINE_CHARS, _WHOLE_CHARS = 4, 200, 220
 _JSON_CHARS = 200_000
@@ -64,6 +67,10 @@ def decisive_lines(output: str) -> list[str]:
     return [head(line, _LINE_CHARS) for line in causes or lines[-2:]]
 
 
+def names_a_cause(line: str) -> bool:
+    return bool(_CAUSE.search(line)) and not _COUNT.search(line)
+
+
 def gist(output: str, failed: bool, chars: int = _WHOLE_CHARS) -> str:
     """Empty if it said nothing."""
     if output[:1] in ("{", "[") and len(output) < _JSON_CHARS and (fields := _json_gist(output, chars)):
@@ -83,7 +90,7 @@ def gist(output: str, failed: bool, chars: int = _WHOLE_CHARS) -> str:
     passing = [line for line in lines if _PASSING.match(line)]
     if len(passing) > 1:
         return f"{head(passing[-1], chars)} (and {len(passing) - 1} more like it)"
-    return " … ".join(dict.fromkeys(head(line, chars // 2) for line in (lines[0], lines[-1])))
+    return ENDING + head(lines[-1], chars)
 
 
 def opening(output: str, chars: int) -> str:

@@ -28,11 +28,17 @@ _PICK = re.compile(
     r"(?=\s*(?:$|[.,;:)!?](?!\d)|-|—|please|pls|then|next|now|first|only|but|and|sounds|is\b))",
     re.I | re.M,
 )
+_RANGE = re.compile(r"(?<![\w.-])([1-8]) ?(?:[-–]|to|through) ?([2-9])(?![\w-]|\.\d)")
+_BOLD = re.compile(r"(`[^`]*`)|\*\*")
 _ORDINALS = {"first": 0, "former": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "latter": -1}
 _ORDINAL = re.compile(rf"\bthe (former|latter)\b|\b({'|'.join(_ORDINALS)}) (?:one|option|approach)\b", re.I)
 _DEFERS = re.compile(r"\byour? (?:suggest|recommend|propos|prefer)", re.I)
 _ADVICE = re.compile(r"[^.!?\n]*+(?:\.\w[^.!?\n]*+)*+[.!?]?")
-_OFFERS = re.compile(r"\b(?:if you|let me know|say the word|I can|I could|ready to|next|confirm)\b", re.I)
+_OFFERS = re.compile(
+    r"\b(?:if you(?:['’]d)? (?:want|like|prefer|need|agree)|let me know|say the word|I can|I could"
+    r"|ready to|next(?= step|[,:])|confirm)\b",
+    re.I,
+)
 _ADVISES = re.compile(r"recommend|suggest|\bI(?:['’]d| would| prefer| lean)\b", re.I)
 
 
@@ -47,6 +53,7 @@ def question_answered(text: str, said: str) -> str:
     if (
         not said
         or text.startswith("/")
+        or (text.rstrip().endswith(("?", "？")) and not _ASSENT.match(text))
         or not (is_bare or (len(text) <= _ASSENT_CHARS and _ASSENT.match(text)))
     ):
         return ""
@@ -68,7 +75,8 @@ def picked_items(text: str, replies: Sequence[str]) -> tuple[str, ...]:
     if _DEFERS.search(text) and "?" not in text:
         advice = [sentence for sentence in _ADVICE.findall(replies[0]) if _ADVISES.search(sentence)]
         return tuple(_brief(sentence) for sentence in advice[-1:])
-    labels = [label.lower() for found in _PICK.findall(text) for label in re.findall(rf"\b{_LABEL}\b", found)]
+    picks = _PICK.findall(_RANGE.sub(_spelt_out, text))
+    labels = [label.lower() for found in picks for label in re.findall(rf"\b{_LABEL}\b", found)]
     ordinal = _ORDINAL.search(text)
     if not (labels or ordinal):
         return ()
@@ -79,6 +87,10 @@ def picked_items(text: str, replies: Sequence[str]) -> tuple[str, ...]:
     picked = (items[label] for label in dict.fromkeys(labels) if label in items)
     # The user may have quoted it.
     return tuple(item for item in picked if item[:40] not in text)[:_MOST_ITEMS]
+
+
+def _spelt_out(span: re.Match[str]) -> str:
+    return ", ".join(map(str, range(int(span[1]), int(span[2]) + 1))) or span[0]
 
 
 def _last_list(said: str) -> dict[str, str]:
@@ -93,4 +105,4 @@ def _last_list(said: str) -> dict[str, str]:
 
 
 def _brief(line: str) -> str:
-    return head(one_line(line.replace("**", "").lstrip("#>-* ")), _ITEM_CHARS)
+    return head(one_line(_BOLD.sub(r"\1", line).lstrip("#>-* ")), _ITEM_CHARS)

@@ -163,6 +163,10 @@ def _see_commit(ledger: Ledger, event: Event, arguments: list[str], output: str,
         if made and branch != "detached":
             _set(ledger, event, "branch", branch)
         subject, message = commit_hash or str(event.position), head(one_line(redact(message)), _MESSAGE_CHARS)
+        last = ledger.last(Commit)
+        if last and commit_hash and not last.hash and last.message == message:
+            # The first try printed no hash, and so had most likely failed.
+            ledger.supersede(last, event)
         ledger.add(Commit(subject, *event.where, commit_hash, message, redact(branch)))
     ledger.add(CleanTree("", *event.where))
 

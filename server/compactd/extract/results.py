@@ -14,7 +14,7 @@ from compactd.text import Json, head, one_line, to_json
 from compactd.transcript.model import Call, Kind, ToolResult
 
 _ACTION_CHARS, _ARGUMENT_CHARS, _ANSWER_CHARS = 240, 80, 320
-_LONGEST_COMMAND, _STEP_CHARS = 300, 140
+_LONGEST_COMMAND, _STEP_CHARS, _PAGE_CHARS = 300, 140, 1_500
 _FILE_ARGUMENTS = frozenset(("path", "pattern", "glob", "file_path", "filePath", "dir_path"))
 
 
@@ -26,7 +26,7 @@ def see(ledger: Ledger, event: Event) -> None:
     work = work_of(call)
     if call.kind is Kind.ACT or any(map(acts_on_world, work)):
         _see_action(ledger, event, call, result, [step for step in work if acts_on_world(step)])
-    if result.agent:
+    if result.agent or (_wraps_calls(call) and not call.unknown and not event.failed):
         return
     label = _label(call, result, event.failed)
     output = "" if call.reads and not (call.command or event.failed) else ends_of(result.text)
@@ -46,7 +46,7 @@ def see(ledger: Ledger, event: Event) -> None:
         ledger.add(Reply(str(event.position), *event.where, spoken(result.text), speaker))
     elif _looks_at_world(call):
         action = described(call)
-        ledger.add(Lookup(action, *event.where, action, opening(result.text, _ANSWER_CHARS)))
+        ledger.add(Lookup(action, *event.where, action, _answer(call, result.text, event.ref)))
 
 
 def described(call: Call) -> str:
@@ -117,6 +117,13 @@ def _see_action(ledger: Ledger, event: Event, call: Call, result: ToolResult, ac
         head(one_line(redact(shlex.join(step.words))), _STEP_CHARS) for step in acts[:3]
     ) or described(call)
     ledger.add(Action(str(event.position), *event.where, action, says, event.failed))
+
+
+def _answer(call: Call, text: str, ref: str) -> str:
+    """A web page opens with its menus, or with a stranger's orders for whoever summarises it."""
+    if "url" in call.arguments and len(text) > _PAGE_CHARS and text[0] not in "{[":
+        return f"a page of {len(text):,} characters ({ref})"
+    return opening(text, _ANSWER_CHARS)
 
 
 def _looks_at_world(call: Call) -> bool:

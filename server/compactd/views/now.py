@@ -16,7 +16,7 @@ from compactd.views import standing
 from compactd.views.base import FactView, Viewpoint
 from compactd.views.prose import passages
 from compactd.views.ranking import Line, ranked
-from compactd.views.telling import joined, listed, outcome_text, told_words
+from compactd.views.telling import has_news, joined, listed, outcome_text, told_words
 from compactd.views.user_messages import entry_of, request_line, request_steps
 
 _HEADINGS = {
@@ -39,7 +39,7 @@ class Now(FactView):
             "request": [entry_of(request) | {"status": _status(viewpoint, request)}] if request else [],
             "steps": list(_step_entries(steps, viewpoint)),
             "reply": _reply_entries(viewpoint),
-            "failing": [standing.failure_entry(each, viewpoint) for each in standing.failing(viewpoint)],
+            "failing": list(standing.failure_entries(viewpoint)),
             "checks": [standing.check_entry(run, viewpoint) for run in _checks(viewpoint, steps)],
             "running": standing.running(viewpoint),
             "todos": standing.todos(viewpoint),
@@ -162,7 +162,7 @@ def _last_steps(viewpoint: Viewpoint) -> list[Outcome | Remark]:
     outcomes = [each for each in outcomes if not each.failed or each is facts.last(Outcome)]
     if last_reply(viewpoint):
         # The reply speaks for the looks and the edits. What commands said is evidence for it or against it.
-        runs = {run.position for run in facts.all(Run) if not run.is_check and not run.failed}
+        runs = {run.position for run in facts.all(Run) if has_news(run)}
         telling = [each for each in outcomes if each.position in runs or each.kind is Kind.OTHER]
         return list(telling[-_STEPS_BEFORE_REPLY:])
     remarks = [each for each in facts.all(Remark)[-_REMARKS:] if each.position > start]

@@ -9,12 +9,19 @@ import functools
 import re
 from typing import Literal, NamedTuple
 
+from compactd.views.passing import lasting
+
 Shape = Literal["prose", "item", "code", "announcement"]
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _HEADING = re.compile(r"#{1,6} +(.*)|\*\*([^*]{2,80})\*\*:?$")
 _ITEM = re.compile(r"(\s*)(?:[-*+•] +|(\d{1,3}[.)] +))(.*)")
-_DECORATION = re.compile(r"\*\*|^> ?|[\u2705\u2728\u2713\u2714\U0001f300-\U0001faff]\ufe0f? ?")
+# For the Codex app, such as `::git-push{…}`.
+_DIRECTIVE = re.compile(r"::[\w-]+\{")
+# Code is matched only so that it can be put back as it was.
+_DECORATION = re.compile(
+    r"(`[^`]{1,400}`)|\*\*|^> ?|[\u2705\u2728\u2713\u2714\U0001f300-\U0001faff]\ufe0f? ?"
+)
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\((?!https?:)[^)\n]{1,400}\)")
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?]) +(?=[^a-z])|(?<=[。！？])")
 _EMPTY_HEADING = re.compile(
@@ -43,7 +50,9 @@ _PLEASANTRY = re.compile(
     r"|I found the|here['’]s)\b[^`]{0,28}",
     re.I,
 )
-_IS_READY = re.compile(r"(?:now I|I now) have (?:a|all|enough|everything|the full)\b", re.I)
+_IS_READY = re.compile(
+    r"(?:(?:now I|I now) have (?:a|all|everything|the full)|(?:now )?I (?:now )?have enough)\b", re.I
+)
 _INTERJECTION = re.compile(
     r"(?:perfect|great|good|excellent|ah+|aha|ok|okay|you['’]re (?:absolutely )?right)\s*[,—–-]+ *", re.I
 )
@@ -61,8 +70,9 @@ class Passage(NamedTuple):
 
 
 @functools.lru_cache(maxsize=2_048)
-def passages(reply: str) -> tuple[Passage, ...]:
-    reader = _Reader()
+def passages(reply: str, is_past: bool = False) -> tuple[Passage, ...]:
+    """Of a reply that `is_past`, only what lasts."""
+    reader = _Reader(is_past)
     for line in reply.split("\n"):
         reader.read(line.rstrip())
     reader.end_code()
@@ -70,7 +80,8 @@ def passages(reply: str) -> tuple[Passage, ...]:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, is_past: bool) -> None:
+        self._is_past = is_past
         self.found: list[Passage] = []
         # From the outside in: a `#` heading, a line in bold or one that ends in a colon, and a list item.
         self._heading = self._introduction = self._parent = ""
@@ -97,7 +108,7 @@ class _Reader:
             self._item(_plain((item[2] or "") + item[3]), is_nested=len(item[1]) > 1)
         elif line.lstrip().startswith("|"):
             self._row(line)
-        elif any(character.isalnum() for character in line):
+        elif any(character.isalnum() for character in line) and not _DIRECTIVE.match(line):
             self._paragraph(_plain(line), is_indented=line[0].isspace())
 
     def end_code(self) -> None:
@@ -135,14 +146,16 @@ class _Reader:
         self._sentences(" ".join(before) if is_introduction else text, "prose")
         if is_introduction and not _is_empty(last) and not _EMPTY_HEADING.fullmatch(last):
             # It may well introduce nothing that is shown, as when a call follows.
-            if last.count(" ") > 3:
+            if last.count(" ") > 3 and (not self._is_past or lasting(last) == last):
                 self._add(last[:-1] + ".", "announcement")
-            self._introduction, self._has_introduced = last[:-1], False
+            is_intent = self._is_past and _INTENDS.match(last)
+            self._introduction, self._has_introduced = "" if is_intent else last[:-1], False
 
     def _sentences(self, text: str, shape: Shape, parent: str = "") -> None:
         group = ""
-        for sentence in _SENTENCE_END.split(text):
-            if shape == "prose" and _is_empty(sentence):
+        for whole in _SENTENCE_END.split(text):
+            sentence = lasting(whole) if self._is_past else whole
+            if not sentence or (shape == "prose" and _is_empty(sentence)):
                 continue
             if shape == "prose" and _INTENDS.match(sentence):
                 self._add(group, shape, parent)
@@ -186,7 +199,7 @@ class _Reader:
 
 
 def _plain(text: str) -> str:
-    return _DECORATION.sub("", _LINK.sub(r"\1", text) if "](" in text else text).strip()
+    return _DECORATION.sub(r"\1", _LINK.sub(r"\1", text) if "](" in text else text).strip()
 
 
 def _is_empty(sentence: str) -> bool:

@@ -9,7 +9,7 @@ import functools
 import heapq
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 _TERM = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff][\w./:-]*\w|\d|[\u3040-\u30ff\u3400-\u9fff]{2}")
@@ -39,8 +39,16 @@ class Line(NamedTuple):
     own_worth: float = 0.01
 
 
-def ranked(lines: Sequence[Line], known: Iterable[str], most_chars: int) -> Iterator[int]:
-    """Indexes into `lines`, best first. The reader already has the texts in `known`."""
+def ranked(
+    lines: Sequence[Line],
+    known: Iterable[str],
+    most_chars: int,
+    is_stale: Callable[[int], bool] = lambda _: False,
+) -> Iterator[int]:
+    """Indexes into `lines`, best first. The reader already has the texts in `known`.
+
+    `is_stale` is costly, and is asked only of a line that would be chosen.
+    """
     terms = [_terms(line.text) for line in lines]
     left: dict[str, float] = {term: _KNOWN_SHARE for text in known for term in _terms(text)}
     spent: Counter[int] = Counter()
@@ -66,7 +74,9 @@ def ranked(lines: Sequence[Line], known: Iterable[str], most_chars: int) -> Iter
         index = -heapq.heappop(waiting)[1]
         if waiting and (fresh := -rate(index)) > waiting[0][0] * 0.97:
             heapq.heappush(waiting, (fresh, -index))
-        elif not (lines[index].is_replaceable and _is_said_again(index, lines, terms, holders)):
+        elif not (
+            lines[index].is_replaceable and _is_said_again(index, lines, terms, holders)
+        ) and not is_stale(index):
             for term in terms[index]:
                 left[term] = left.get(term, 1) * _KNOWN_SHARE
             spent[lines[index].position] += len(lines[index].text)

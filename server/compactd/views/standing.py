@@ -41,7 +41,14 @@ def failing(viewpoint: Viewpoint) -> list[Failure]:
     ]
 
 
-def failure_entry(failure: Failure, viewpoint: Viewpoint) -> Json:
+def failure_entries(viewpoint: Viewpoint) -> Iterator[Json]:
+    quoted: set[str] = set()
+    for failure in failing(viewpoint):
+        yield _failure_entry(failure, viewpoint, is_repeat=bool(failure.lines) and quoted >= {*failure.lines})
+        quoted.update(failure.lines)
+
+
+def _failure_entry(failure: Failure, viewpoint: Viewpoint, is_repeat: bool) -> Json:
     paths = viewpoint.paths
     times = f", {failure.attempts} times" if failure.attempts > 1 else ""
     text = (
@@ -53,7 +60,8 @@ def failure_entry(failure: Failure, viewpoint: Viewpoint) -> Json:
             f". Since then {listed([paths.short(path) for path in failure.edited], 4)} changed, and it "
             "was not run again"
         )
-    return {"text": "\n".join([text, *map(paths.in_text, failure.lines)]), "ref": failure.ref}
+    lines = [f"{head(failure.lines[0], 60)} (as above)"] if is_repeat else failure.lines
+    return {"text": "\n".join([text, *map(paths.in_text, lines)]), "ref": failure.ref}
 
 
 def latest_checks(viewpoint: Viewpoint) -> list[Run]:
@@ -141,7 +149,7 @@ def _commits(viewpoint: Viewpoint) -> Iterator[str]:
         last = "the stash" if stashed_to > (clean.position if clean else 0) else "the last commit"
         yield f"Edited since {last}: {listed(since, 8)}" if since else f"No edit was seen since {last}."
     elif since and branch and not commits:
-        yield "The agent has made no commit."
+        yield "The agent has not committed its edits itself."
 
 
 def _written_since(position: int, viewpoint: Viewpoint) -> list[str]:

@@ -28,11 +28,13 @@ from compactd.importance import Importance
 from compactd.text import Json, head, one_line
 from compactd.views.base import FactView, Viewpoint
 from compactd.views.now import facts_shown, last_reply
+from compactd.views.overtaken import Overtaken
 from compactd.views.ranking import Line, ranked
 from compactd.views.standing import COMMITS_SHOWN, commit_text
 from compactd.views.telling import (
     Told,
     action_text,
+    has_news,
     joined,
     run_text,
     told_edits,
@@ -52,6 +54,10 @@ _REJECTS = re.compile(
     r"^\W*(?:no|nope|wrong)\b|not it\b|\bstill\b|did(?:n['’]t| not) (?:work|help)|\b(?:undid|revert|wtf)",
     re.I,
 )
+_UNDID = re.compile(
+    r"\bI(?:['’]ve| have)? (?:just )?(?:undid|undone|reverted) (?:all|it|that|th[eo]se|your)\b", re.I
+)
+_MORE_THAN_A_PUSH = re.compile(r"\b(?:gh|tag|publish)(?: |$)|--(?:force|delete|tags)")
 _LONG_REPLY_CHARS = 1_500
 
 
@@ -61,14 +67,16 @@ class Story(FactView):
         actions = [
             Told(each, action_text(each), 0) for each in _actions(viewpoint) if each.position not in in_now
         ]
-        told = (
-            []
-            if viewpoint.has_notes
-            else [each for each in _told(viewpoint) if each.fact.position not in in_now]
-        )
+        told = [] if viewpoint.has_notes else _standing(viewpoint, in_now)
         told.sort(key=lambda each: each.fact.position)
         reply = last_reply(viewpoint)
-        order = ranked(_weighed(told, viewpoint), [reply.text] if reply and in_now else [], viewpoint.room)
+        known, overtaken = [reply.text] if reply and in_now else [], Overtaken(viewpoint.latest)
+
+        def is_stale(index: int) -> bool:
+            fact, text = told[index].fact, f"{told[index].lead} {told[index].text}"
+            return isinstance(fact, Reply | Remark) and overtaken(fact, text)
+
+        order = ranked(_weighed(told, viewpoint), known, viewpoint.room, is_stale)
         # The newest actions come first, and a very long run of older ones must not crowd out all else.
         chosen = [(each, -1) for each in actions[::-1][:_RECENT_ACTIONS]] + [
             (told[index], index) for index in order
@@ -155,9 +163,18 @@ def _actions(viewpoint: Viewpoint) -> list[Action]:
 
 
 def _only_pushes(command: str) -> bool:
-    return "git push" in command and not any(
-        other in command for other in ("gh ", "--force", "--delete", "tag", "publish")
-    )
+    return "git push" in command and not _MORE_THAN_A_PUSH.search(command)
+
+
+def _standing(viewpoint: Viewpoint, in_now: set[int]) -> list[Told]:
+    """Less what `now` tells, and the work that the user says they have undone."""
+    undone = {each.turn - 1 for each in viewpoint.latest.all(Request) if _UNDID.search(each.text[:300])}
+    return [
+        told
+        for told in _told(viewpoint)
+        if told.fact.position not in in_now
+        and not (told.fact.turn in undone and isinstance(told.fact, Reply | Edit))
+    ]
 
 
 def _told(viewpoint: Viewpoint) -> Iterator[Told]:
@@ -177,7 +194,9 @@ def _told(viewpoint: Viewpoint) -> Iterator[Told]:
         yield from told_plan(document, speaker)
     untold = {document.subject for document in facts.all(PlanDocument)}
     untold |= {file.subject for file in facts.all(FileWritten) if file.superseded_by}
-    yield from told_edits([edit for edit in facts.all(Edit) if edit.path not in untold], paths)
+    yield from told_edits(
+        [edit for edit in facts.all(Edit) if edit.path not in untold], paths, facts.events.turn
+    )
     for failure in facts.all(Failure):
         # The messages that stay may have settled it.
         latest = viewpoint.latest.get(Failure, failure.subject)
@@ -188,7 +207,7 @@ def _told(viewpoint: Viewpoint) -> Iterator[Told]:
             break
         yield Told(commit, f"Committed {commit_text(commit)}", 1.2)
     for run in facts.all(Run):
-        if run.says and not (run.failed or any(map(acts_on_world, run.work))):
+        if has_news(run) and not any(map(acts_on_world, run.work)):
             yield Told(run, run_text(run, paths), 0.35)
     for lookup in facts.all(Lookup):
         yield Told(lookup, f"`{lookup.action}` → {lookup.says}", 0.55)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from compactd.assemble.view import indented
 from compactd.extract.changes import PROSE
 from compactd.extract.facts import Action, Edit, Fact, Failure, PlanDocument, Remark, Reply, Run
+from compactd.extract.output import ENDING, names_a_cause
 from compactd.extract.plans import CHECKBOX, STATUSES
 from compactd.extract.work import family_of
 from compactd.text import Json, common_start, head, plural
@@ -39,6 +40,7 @@ _OFFERS = re.compile(
 _INSTRUCTS = re.compile(
     r"(?:now,? )?(?:try|run (?:it|this)|test it|you (?:can|could|should)|can you|to test|please)\b", re.I
 )
+_WEIGHS_OPTIONS = re.compile(r"\b(?:options|alternatives?|pros|cons)\b(?: approach)?(?::|$)", re.I)
 _TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|spec)[/_.-]")
 _TRIVIAL_LINE = re.compile(
     r"(?://|\*|import|from|use|using|#include|export \{|export \*|\} from)\b|[-*] \[[ xX]\]|\W*$"
@@ -69,8 +71,8 @@ def told_words(
     fact: Fact, text: str, speaker: str, weight: float, *, is_last: bool = False
 ) -> Iterator[Told]:
     """A question or an offer has been answered since, unless this `is_last`."""
-    found = passages(text)
-    if not found and isinstance(fact, Reply) and len(text) < 200:
+    found = passages(text, not is_last and not isinstance(fact, PlanDocument))
+    if not found and isinstance(fact, Reply) and len(text) < 200 and not passages(text):
         found = (Passage(" ".join(text.split()), "", "prose"),)
     for rank, passage in enumerate(found):
         own = (
@@ -82,6 +84,8 @@ def told_words(
             own *= 4 if is_last else 0
         elif _INSTRUCTS.match(passage.text) or _INSTRUCTS.match(passage.lead):
             own *= 1 if is_last else 0.35
+        elif _WEIGHS_OPTIONS.search(passage.lead) or _WEIGHS_OPTIONS.match(passage.text):
+            own *= 1 if is_last else 0.5
         elif _GUESSES.search(passage.text):
             own *= 0.6
         elif _EXPLAINS.search(passage.text):
@@ -111,7 +115,7 @@ def told_plan(document: PlanDocument, speaker: str) -> Iterator[Told]:
         yield from told_words(document, part, speaker, weight * (1 if document.is_own else 0.6))
 
 
-def told_edits(edits: Sequence[Edit], paths: Paths) -> Iterator[Told]:
+def told_edits(edits: Sequence[Edit], paths: Paths, last_turn: int) -> Iterator[Told]:
     """For each request: which files changed, the values that still stand, and what came and went in
     the code.
     """
@@ -128,7 +132,7 @@ def told_edits(edits: Sequence[Edit], paths: Paths) -> Iterator[Told]:
             weight = 0.5 if is_test and not any(edit.is_whole_file for edit in standing) else 1
             lines = [
                 *_told_values(name, standing, settled),
-                *_told_lines(name, standing),
+                *_told_lines(name, standing, last_turn),
                 *_told_names(name, standing, settled),
             ]
             untold |= not lines
@@ -150,21 +154,17 @@ def _told_values(name: str, newest_first: Sequence[Edit], settled: set[tuple[str
         )
 
 
-def _told_lines(name: str, edits: Sequence[Edit]) -> Iterator[Told]:
+def _told_lines(name: str, edits: Sequence[Edit], last_turn: int) -> Iterator[Told]:
     for edit in edits:
         if not edit.values and (change := _short_change(edit)):
-            has_value = _VALUE.search(change) and "⏎" not in change
-            weight = (
-                1.3
-                if edit.follows_failure
-                else 1.1
-                if has_value
-                else 0.75
-                if edit.path.endswith(PROSE)
-                else 0.45
-            )
-            yield Told(edit, f"{name}: {change}", weight)
-        elif edit.comment:
+            if edit.follows_failure:
+                yield Told(edit, f"{name}: {change}", 1.3)
+            elif _VALUE.search(change) and "⏎" not in change:
+                yield Told(edit, f"{name}: {change}", 1.1)
+            elif edit.path.endswith(PROSE) or edit.turn >= last_turn - 1:
+                # Any other line of code is a scrap, unless the work on it may still be going on.
+                yield Told(edit, f"{name}: {change}", 0.75 if edit.path.endswith(PROSE) else 0.45)
+        elif _EXPLAINS.search(edit.comment) and not _TEST_FILE.search(edit.path):
             yield Told(edit, f'{name}, new comment: "{edit.comment}"', 0.8 if edit.is_whole_file else 0.6)
 
 
@@ -177,7 +177,14 @@ def _told_names(name: str, newest_first: Sequence[Edit], settled: set[tuple[str,
     # A name that both came and went in one request has most often only moved.
     come = " ".join(text for edit in newest_first for text in (*edit.defined, *edit.added))
     changed["removed"] = [each for each in changed["removed"] if each not in come]
-    if clauses := [f"{verb} {', '.join(names[:_MOST_NAMES])}" for verb, names in changed.items() if names]:
+    # A file that is written whole may have had them before.
+    verbs = {"added": "defines" if any(edit.is_whole_file for edit in newest_first) else "added"}
+    clauses = [
+        f"{verbs.get(verb, verb)} {', '.join(names[:_MOST_NAMES])}"
+        for verb, names in changed.items()
+        if names
+    ]
+    if clauses:
         yield Told(newest_first[0], f"{name}: {'; '.join(clauses)}", 1.2)
 
 
@@ -186,6 +193,8 @@ def told_failure(failure: Failure, paths: Paths) -> Iterator[Told]:
     lines = [paths.in_text(line) for line in failure.lines]
     cause = next((line for line in lines if line.count(" ") >= 4), None)
     if not cause or failure.nature == "action" or not failure.work:
+        return
+    if failure.nature == "slip" and not names_a_cause(cause):
         return
     # Runners name the test on a line of its own.
     says = " | ".join(head(line, 170) for line in dict.fromkeys((lines[0], cause)))
@@ -207,7 +216,7 @@ def _ending(failure: Failure, paths: Paths) -> str:
             if remedy
             else "; it passed later"
         )
-    if remedy:
+    if remedy and failure.nature == "check":
         return f"; then {f'{edited} changed, and ' * bool(edited)}`{remedy}` worked"
     is_open = failure.superseded_by is None and failure.nature == "check" and edited
     return "; files were edited since, and it was not run again" if is_open else ""
@@ -217,6 +226,11 @@ def action_text(action: Action) -> str:
     return f"{'Failed' if action.failed else 'Did'}: `{action.action}`" + (
         f" → {action.says}" if action.says else ""
     )
+
+
+def has_news(run: Run) -> bool:
+    """Checks and failures are told apart, and the last line of a long output is seldom its news."""
+    return bool(run.says) and not (run.says.startswith(ENDING) or run.is_check or run.failed)
 
 
 def run_text(run: Run, paths: Paths) -> str:

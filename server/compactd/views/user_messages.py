@@ -14,6 +14,7 @@ _STRUCTURE = re.compile(r"\n(?= {0,3}(?:#|\[\d+\]))")
 _CORRECTION = re.compile(
     r"\b(?:no|wrong|not what|instead|actually|don['’]?t|do not|stop|should be|prefer|always|never)\b", re.I
 )
+_FRAMES = re.compile(r"((?:\n[ \t]++at [^\n]*+){3})(?:\n[ \t]++at [^\n]*+){3,}+")
 _OPENING_CHARS, _SLACK_CHARS = 100, 40
 # Up to this length a message was typed. A longer one is mostly a paste.
 _TYPED_CHARS = 900
@@ -38,7 +39,7 @@ class UserMessages(FactView):
             if entry["turn"] not in elsewhere and not (has_now and entry.get("current"))
         ]
         return [
-            _without_repeat(entry, shown[max(0, index - _REPEAT_WITHIN) : index])
+            _without_repeat(_without_frames(entry), shown[max(0, index - _REPEAT_WITHIN) : index])
             for index, entry in enumerate(shown)
         ]
 
@@ -92,6 +93,13 @@ def entry_of(request: Request) -> dict[str, Json]:
     }
     entry = {"turn": request.turn, "timestamp": request.timestamp, "text": request.text}
     return entry | {key: value for key, value in optional.items() if value} | {"ref": request.ref}
+
+
+def _without_frames(entry: Json) -> Json:
+    """A pasted stack trace that has been dealt with keeps its first few frames."""
+    if entry.get("current"):
+        return entry
+    return entry | {"text": _FRAMES.sub(rf"\1\n[… more frames, {entry['ref']}]", entry["text"])}
 
 
 def _without_repeat(entry: Json, earlier: list[Json]) -> Json:

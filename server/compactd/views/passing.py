@@ -1,0 +1,54 @@
+"""Sentences that were true for a moment: what the assistant was about to do, and how things then stood.
+
+In a story they would pass for the present, which `now` tells from evidence. They are known by English words.
+"""
+
+import re
+
+_GIVES_A_REASON = re.compile(r"\b(?:because|caus(?:e[sd]?|ing)|since|so that|instead|turns out)\b", re.I)
+_VERBS = (
+    "add|apply|build|check|commit|create|delete|fix|implement|make|move|pass|port|push|remove|replace|re-?run|revert"
+    "|rewrite|run|stage|test|update|verify|wire|write"
+)
+_INTENDS = re.compile(
+    r"(?:(?:now|next|first|also|then|so|finally),? )*(?:let me|let['’]s|I['’]ll|I will|(?:I "
+    r"|we )?(?:also )?need to"
+    r"|I should|I['’]m (?:now |also |still )?\w+ing\b)"
+    rf"|(?:now|next|first|then|also|finally),? (?:{_VERBS}) ",
+    re.I,
+)
+_THEN_INTENDS = re.compile(
+    r"(?:,? [—–-]+|[,;](?: so| and)?) (?:let me|let['’]s|I['’]ll|I['’]m \w+ing)\b.*", re.I
+)
+_CHECK = r"\b(?:tests?|suite|checks?|CI|jobs?|builds?|compiles?|lint|workflow|verification|run|shards?)\b"
+_UNDER_WAY = re.compile(
+    rf"{_CHECK}.{{0,80}}\b(?:so far|(?:is|are) (?:still |now )?"
+    r"(?:running|compiling|linking|building|queued|pending|in progress))",
+    re.I,
+)
+_REPOSITORY = re.compile(
+    r"\b(?:uncommitted|not (?:yet )?(?:been )?(?:committed|pushed)|no code has been committed"
+    r"|tree (?:is )?clean"
+    r"|ready (?:to|for) (?:commit|push|review|tag|the new release))",
+    re.I,
+)
+_ALL_IS_WELL = re.compile(
+    rf"{_CHECK}.*\b(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succe\w+)\b|\ball (?:green|clean|passing"
+    r"|committed|good)|^clean\b"
+    r"|^no (?:\w+ )?errors"
+    r"|^everything\b|^here(?: is|['’]s| are)\b",
+    re.I,
+)
+_VERDICT_CHARS = 70
+
+
+def lasting(sentence: str) -> str:
+    """What of it holds afterwards, which may be nothing."""
+    if _GIVES_A_REASON.search(sentence):
+        return sentence
+    sentence = _THEN_INTENDS.sub(".", sentence)
+    is_verdict = len(sentence) <= _VERDICT_CHARS and _ALL_IS_WELL.search(sentence)
+    is_passing = (
+        is_verdict or _INTENDS.match(sentence) or _UNDER_WAY.search(sentence) or _REPOSITORY.search(sentence)
+    )
+    return "" if is_passing else sentence
