@@ -11,6 +11,9 @@ _CAUSE = re.compile(
     r"|could not|undefined|timed out|invalid|vulnerab|✗|✖|×|^E  |^\S+:\d+:",
     re.I,
 )
+_NOTHING_WRONG = re.compile(r"\bno (?:issues|errors|vulnerabilities)(?: found)?\.?$", re.I)
+_RAISED = re.compile(r"[\w.]+(?:Error|Exception)\b")
+_SOURCE = re.compile(r"(?:File \"|from |import |raise |assert |return |except\b)")
 _GRAVE = re.compile("rror|FAIL|ERROR|fatal|FATAL|panic|Exception")
 # What runners, package managers and hosts print around the news.
 _NOISE = re.compile(
@@ -60,7 +63,10 @@ def ends_of(output: str) -> str:
 def decisive_lines(output: str) -> list[str]:
     """The few lines that name a failure's cause, or else the last ones."""
     lines = [line for line in _lines(output) if not _PASSING.match(line)]
-    causes = [line for line in lines if _CAUSE.search(line)]
+    causes = [line for line in lines if _CAUSE.search(line) and not _NOTHING_WRONG.search(line)]
+    if lines and _RAISED.match(lines[-1]):
+        # Above it is the traceback, whose lines of source may well have such words.
+        causes = [line for line in causes if not _SOURCE.match(line)] or lines[-1:]
     if len(causes) > _LINES:
         counts = [line for line in causes if _COUNT.search(line)]
         causes = list(dict.fromkeys([*causes[: _LINES - 1], (counts or causes)[-1]]))

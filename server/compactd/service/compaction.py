@@ -90,7 +90,8 @@ async def _run(
         memory.previewed_to = prepared.conversation.records[prepared.cut - 1].identity
     if model := choose_model(scope, params) if notes.tasks and not params.skip_llm else None:
         try:
-            notes = await refine(scope, prepared, notes, model, max(0, round(deadline - time.monotonic(), 1)))
+            seconds = max(0, round(deadline - time.monotonic(), 1))
+            notes = await refine(scope, prepared, notes, model, seconds, may_write=announcer is not None)
         except ReplyWanted as wanted:
             return results.asking(prepared, wanted.request)
         fitted = await asyncio.to_thread(fit, scope, prepared, notes)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from compactd.api.params import RecallParams
 from compactd.errors import InputError, StoreError
 from compactd.service.branches import branch_at, latest_branch
-from compactd.service.scope import Scope
+from compactd.service.scope import Report, Scope
 from compactd.store.database import Database
 from compactd.store.search import index, reading, shelves
 from compactd.store.search.library import Library
@@ -45,7 +45,7 @@ def searching(
         wanted = find(database)
         if params.ref is not None:
             _check_ref(database, wanted, params, ref)
-        return _with_library(scope, database, wanted, progress, work)
+        return with_library(scope, database, wanted, progress, work)
 
     return on_store_or_copy(scope, search)
 
@@ -72,8 +72,8 @@ def _check_ref(database: Database, wanted: list[Shelf], params: RecallParams, re
         raise InputError(f"ref: '{params.ref}' is not in the archive of {whose}")
 
 
-def _with_library(
-    scope: Scope, database: Database, wanted: list[Shelf], progress: Progress, work: Callable[[Library], _T]
+def with_library(
+    scope: Scope, database: Database, wanted: list[Shelf], progress: Report, work: Callable[[Library], _T]
 ) -> _T:
     def report(percentage: int) -> None:
         if percentage < 100:

@@ -92,11 +92,13 @@ def stored_notes(prepared: Prepared) -> Notes:
     return Notes(tasks, values, records, earlier.ref if earlier else "")
 
 
-async def refine(scope: Scope, prepared: Prepared, notes: Notes, model: Model, seconds: float) -> Notes:
+async def refine(
+    scope: Scope, prepared: Prepared, notes: Notes, model: Model, seconds: float, *, may_write: bool
+) -> Notes:
     if not notes.behind:
         return replace(notes, strategy="single")
     asker = Asker(model, seconds)
-    job = await asyncio.to_thread(_job, scope, prepared, notes, model)
+    job = await asyncio.to_thread(_job, scope, prepared, notes, model, may_write)
 
     def report(chunk: int, chunks: int) -> None:
         scope.report(f"Asking the model, part {chunk} of {chunks}", 10 + 85 * (chunk - 1) // chunks)
@@ -132,7 +134,7 @@ def _lengths(prepared: Prepared) -> dict[str, int]:
     }
 
 
-def _job(scope: Scope, prepared: Prepared, notes: Notes, model: Model) -> Job:
+def _job(scope: Scope, prepared: Prepared, notes: Notes, model: Model, may_write: bool) -> Job:
     current, conversation, extracts = notes.current, prepared.conversation, prepared.resolved.spec.extracts
     # An extract that failed, was skipped or is new to the session catches up from the archive.
     start = min(current[task.name].records_read if task.name in current else 0 for task in notes.tasks)
@@ -161,7 +163,7 @@ def _job(scope: Scope, prepared: Prepared, notes: Notes, model: Model) -> Job:
         prepared.focus,
         settings.max_summarizer_chunks,
         settings.reserve_tokens,
-        background=Background(scope, prepared) if start else None,
+        background=Background(scope, prepared, may_write) if start else None,
         may_follow_up=model.sees_conversation
         and not conversation.has_forgotten
         and _is_in_context(prepared, start),

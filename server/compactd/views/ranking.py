@@ -21,7 +21,7 @@ _PLAIN_WORD, _SHORTEST_WORD = 0.45, 4
 _KNOWN_SHARE = 0.5
 # A line pays for its bullet, which also keeps scraps from winning.
 _LINE_CHARS = 80
-# What one message has had when its next line counts for half.
+# What one source has had when its next line counts for half.
 _HALVING_CHARS = 1_500
 _ALIKE_SHARE, _FEWEST_COMPARED = 0.6, 6
 
@@ -37,6 +37,8 @@ class Line(NamedTuple):
     lead_chars: int = 0
     # What it is worth apart from its words.
     own_worth: float = 0.01
+    # Lines from one source tire the reader together. With none, that is its message.
+    source: str = ""
 
 
 def ranked(
@@ -44,6 +46,7 @@ def ranked(
     known: Iterable[str],
     most_chars: int,
     is_stale: Callable[[int], bool] = lambda _: False,
+    least_rate: float = 0,
 ) -> Iterator[int]:
     """Indexes into `lines`, best first. The reader already has the texts in `known`.
 
@@ -51,20 +54,20 @@ def ranked(
     """
     terms = [_terms(line.text) for line in lines]
     left: dict[str, float] = {term: _KNOWN_SHARE for text in known for term in _terms(text)}
-    spent: Counter[int] = Counter()
+    spent: Counter[int | str] = Counter()
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for index, found in enumerate(terms):
         for term in found:
             holders[term].append(index)
 
     def rate(index: int) -> float:
-        text, weight, position, _, lead_chars, own_worth = lines[index]
+        text, weight, position, _, lead_chars, own_worth, source = lines[index]
         news = sum(value * left.get(term, 1) for term, value in terms[index].items())
         return (
             weight
             * (news + own_worth)
             / (len(text) + lead_chars + _LINE_CHARS)
-            / (1 + spent[position] / _HALVING_CHARS)
+            / (1 + spent[source or position] / _HALVING_CHARS)
         )
 
     # A rate only ever falls, so one that is still the best when worked out afresh is the best.
@@ -74,12 +77,14 @@ def ranked(
         index = -heapq.heappop(waiting)[1]
         if waiting and (fresh := -rate(index)) > waiting[0][0] * 0.97:
             heapq.heappush(waiting, (fresh, -index))
+        elif rate(index) < least_rate:
+            return
         elif not (
             lines[index].is_replaceable and _is_said_again(index, lines, terms, holders)
         ) and not is_stale(index):
             for term in terms[index]:
                 left[term] = left.get(term, 1) * _KNOWN_SHARE
-            spent[lines[index].position] += len(lines[index].text)
+            spent[lines[index].source or lines[index].position] += len(lines[index].text)
             most_chars -= len(lines[index].text)
             yield index
 

@@ -19,7 +19,7 @@ from compactd.extract.facts import (
 from compactd.extract.failures import is_open
 from compactd.extract.plans import CHECKBOX, PROPOSAL, STATUSES
 from compactd.extract.repository import setting
-from compactd.extract.work import covers
+from compactd.extract.work import covers, family_of
 from compactd.text import Json, head, one_line, plural
 from compactd.transcript.paths import is_absolute, is_inside
 from compactd.views.base import Viewpoint
@@ -71,7 +71,7 @@ def latest_checks(viewpoint: Viewpoint) -> list[Run]:
     for run in viewpoint.latest.newest_first(Run):
         if not run.is_check:
             continue
-        is_repeated = all(any(covers(wider, step) for wider in later) for step in run.work)
+        is_repeated = all(any(covers(wider, step) for wider in later) for step in run.work if family_of(step))
         is_old = bool(chosen) and chosen[0].turn - run.turn >= _STALE_TURNS
         if not (run.failed or is_repeated or is_old or run.label == "still running"):
             chosen.append(run)
@@ -157,7 +157,11 @@ def _written_since(position: int, viewpoint: Viewpoint) -> list[str]:
     latest, paths = viewpoint.latest, viewpoint.paths
     edits = [edit for edit in latest.all(Edit) if edit.position > position]
     undone = {edit.path for edit in edits} - {edit.path for edit in edits if edit.superseded_by is None}
-    written = (fact.subject for fact in latest.standing(FileWritten) if fact.position > position)
+    written = (
+        fact.subject
+        for fact in latest.standing(FileWritten)
+        if fact.position > position and (fact.is_authored or not fact.is_gone)
+    )
     own = (
         path
         for path in written

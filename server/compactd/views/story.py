@@ -47,6 +47,8 @@ from compactd.views.user_messages import kept_by_host
 # However long the user's words are, the story gets this much.
 _ESSENTIAL_CHARS, _USEFUL_CHARS = 600, 5_000
 _RECENT_ACTIONS = 25
+# Room that is left over is not spent on lines that add less than this for each character.
+_LEAST_RATE, _SHORT_STORY_CHARS = 0.01, 3_000
 _CONFIRMS = re.compile(
     r"that['’]?s it|that (?:worked|fixed|did it)|(?:it|now) works|works now|\bperfect\b", re.I
 )
@@ -76,7 +78,9 @@ class Story(FactView):
             fact, text = told[index].fact, f"{told[index].lead} {told[index].text}"
             return isinstance(fact, Reply | Remark) and overtaken(fact, text)
 
-        order = ranked(_weighed(told, viewpoint), known, viewpoint.room, is_stale)
+        # In a short conversation even a plain line is cheap.
+        least_rate = _LEAST_RATE if sum(len(each.text) for each in told) > _SHORT_STORY_CHARS else 0
+        order = ranked(_weighed(told, viewpoint), known, viewpoint.room, is_stale, least_rate)
         # The newest actions come first, and a very long run of older ones must not crowd out all else.
         chosen = [(each, -1) for each in actions[::-1][:_RECENT_ACTIONS]] + [
             (told[index], index) for index in order
@@ -228,6 +232,9 @@ def _weighed(told: Sequence[Told], viewpoint: Viewpoint) -> list[Line]:
             is_replaceable=not isinstance(each.fact, Lookup | Commit),
             lead_chars=len(each.lead) // 2,
             own_worth=1.2 if each.is_answer and each.text.count(" ") > 3 else 0.01,
+            source=f"{type(each.fact).__name__} {each.fact.turn}"
+            if isinstance(each.fact, Remark | Edit)
+            else "",
         )
         for each in told
     ]

@@ -15,7 +15,7 @@ from compactd.views.catalog import BUILT_IN
 from support import formats, pi
 from support.direct import codes
 from support.models import Scripted, filled, hosted, says
-from support.specs import mechanical, write, write_spec
+from support.specs import files_under, mechanical, write, write_spec
 from support.summaries import section
 
 
@@ -91,6 +91,19 @@ def test_a_refinement_sees_the_evidence_that_its_notes_have_lost(start_service):
 
     background = model.prompts[-1].split("<transcript>")[0]
     assert "8443, since 443 is taken" in background and len(model.requests) == 5
+
+
+@pytest.mark.parametrize("method", ["compact", "preview"])
+def test_a_refinement_sees_the_passages_that_bear_on_the_request(start_service, workspace, method):
+    service = start_service(hosted(), model := Scripted())
+    service.compact([pi.user("Look around"), *pi.read("gateway.ini", "[gateway]\nidle_timeout = 47")])
+    before = files_under(workspace)
+
+    messages = [pi.user("Raise the gateway's idle_timeout"), *pi.turn("a")[1:]]
+    service.call(method, sessionId="s", messages=messages, keepRecentTokens=0)
+
+    assert "idle_timeout = 47" in model.prompts[-1].split("<transcript>")[0]
+    assert method == "compact" or files_under(workspace) == before
 
 
 @pytest.mark.parametrize("spec", list(bundled_files()))
