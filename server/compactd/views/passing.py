@@ -39,6 +39,7 @@ _ALL_IS_WELL = re.compile(
     r"|^everything\b|^here(?: is|['’]s| are)\b",
     re.I,
 )
+_WORK_LEFT = re.compile(r"\b(?:still|remain(?:s|ing)?|left(?:overs?)?|not yet|is failing)\b", re.I)
 _VERDICT_CHARS = 70
 
 
@@ -52,3 +53,7 @@ def lasting(sentence: str) -> str:
         is_verdict or _INTENDS.match(sentence) or _UNDER_WAY.search(sentence) or _REPOSITORY.search(sentence)
     )
     return "" if is_passing else sentence
+
+
+def tells_of_work_left(text: str) -> bool:
+    return bool(_WORK_LEFT.search(text)) and not _GIVES_A_REASON.search(text)

@@ -101,7 +101,8 @@ class _Reader:
             self._fence = fence[1]
         elif heading := _HEADING.fullmatch(line):
             title = _plain(heading[1] or heading[2] or "").rstrip(":")
-            title = "" if _EMPTY_HEADING.fullmatch(title) or len(title) > _LEAD_CHARS else title
+            is_passing = self._is_past and not lasting(title)
+            title = "" if is_passing or _EMPTY_HEADING.fullmatch(title) or len(title) > _LEAD_CHARS else title
             self._heading, self._introduction = (self._heading, title) if heading[2] else (title, "")
             self._parent, self._has_introduced = "", False
         elif item := _ITEM.fullmatch(line):
@@ -148,8 +149,8 @@ class _Reader:
             # It may well introduce nothing that is shown, as when a call follows.
             if last.count(" ") > 3 and (not self._is_past or lasting(last) == last):
                 self._add(last[:-1] + ".", "announcement")
-            is_intent = self._is_past and _INTENDS.match(last)
-            self._introduction, self._has_introduced = "" if is_intent else last[:-1], False
+            is_passing = self._is_past and (_INTENDS.match(last) or not lasting(last))
+            self._introduction, self._has_introduced = "" if is_passing else last[:-1], False
 
     def _sentences(self, text: str, shape: Shape, parent: str = "") -> None:
         group = ""

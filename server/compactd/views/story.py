@@ -29,6 +29,7 @@ from compactd.text import Json, head, one_line
 from compactd.views.base import FactView, Viewpoint
 from compactd.views.now import facts_shown, last_reply
 from compactd.views.overtaken import Overtaken
+from compactd.views.passing import tells_of_work_left
 from compactd.views.ranking import Line, ranked
 from compactd.views.standing import COMMITS_SHOWN, commit_text
 from compactd.views.telling import (
@@ -191,8 +192,12 @@ def _told(viewpoint: Viewpoint) -> Iterator[Told]:
         # A short reply has no more to read.
         where = f" ({reply.ref})" if len(reply.text) > _LONG_REPLY_CHARS else ""
         yield from told_words(reply, reply.text, f"{reply.speaker or 'Replied'}{where}", weight)
+    replied = {reply.turn for reply in facts.all(Reply) if not reply.speaker}
     for remark in facts.all(Remark):
-        yield from told_words(remark, remark.text, "Said", 1.3 if remark.follows_failure else 0.85)
+        said = told_words(remark, remark.text, "Said", 1.3 if remark.follows_failure else 0.85)
+        # What was left to do has been done by the reply, which would otherwise say so.
+        is_over = remark.turn in replied and not remark.follows_failure
+        yield from (told for told in said if not (is_over and tells_of_work_left(told.text)))
     for document in facts.standing(PlanDocument):
         speaker = f"The plan in {paths.relative(document.subject)} says ({document.ref})"
         yield from told_plan(document, speaker)

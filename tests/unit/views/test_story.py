@@ -275,3 +275,12 @@ def test_an_old_stack_trace_keeps_its_first_frames(service):
     summary = service.compact([pi.user(trace + "\nWhy?"), pi.assistant("Mended"), *pi.turn("a")])["summary"]
 
     assert "step2" in summary and "step3" not in summary and "Why?" in summary
+
+
+def test_work_that_was_left_in_the_middle_of_a_turn_is_over_by_its_reply(story):
+    step = pi.read("README.md", "Live sessions")
+    step[0]["content"].insert(0, {"type": "text", "text": "The manual still describes the old `liveView`."})
+
+    told = story(step, [pi.assistant("The manual now describes only checkpoints.")])
+
+    assert "liveView" not in told and "only checkpoints" in told
