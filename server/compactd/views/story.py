@@ -49,7 +49,7 @@ from compactd.views.user_messages import kept_by_host
 _ESSENTIAL_CHARS, _USEFUL_CHARS = 600, 5_000
 _RECENT_ACTIONS = 25
 # Room that is left over is not spent on lines that add less than this for each character.
-_LEAST_RATE, _SHORT_STORY_CHARS = 0.01, 3_000
+_LEAST_RATE, _SHORT_STORY_CHARS = 0.004, 3_000
 _CONFIRMS = re.compile(
     r"that['’]?s it|that (?:worked|fixed|did it)|(?:it|now) works|works now|\bperfect\b", re.I
 )

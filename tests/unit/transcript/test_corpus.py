@@ -36,8 +36,8 @@ def test_a_summary_has_every_human_message_and_modified_file_and_no_injected_tex
 
         listed = re.search(r"<modified-files>\n(.*)\n</modified-files>", summary, re.S)[1].split("\n")
         missing = {*map(posixpath.basename, truth.modified)} - {*map(posixpath.basename, listed)}
-        # A scratch file, which the agent made and deleted, is left out.
-        removals = " ".join(re.findall(r"\brm [^\n;&|\"]*", path.read_text(encoding="utf-8")))
+        # A scratch file, which the agent made and then deleted or renamed, is left out.
+        removals = " ".join(re.findall(r"\b(?:rm|mv) [^\n;&|\"]*", path.read_text(encoding="utf-8")))
         assert not {name for name in missing if name not in removals}, path
         assert result["tokens"]["summary"] <= 12_000
 
