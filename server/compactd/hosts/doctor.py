@@ -1,6 +1,7 @@
 """Whether each set-up works, and the remedy where it does not."""
 
 import functools
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -32,8 +33,11 @@ class Finding(NamedTuple):
 
 
 def examine(workspace: Workspace) -> list[Finding]:
+    # `install --project` sets up the folder that it is run in, which may be below the workspace's root.
+    is_set_up = any(os.path.isdir(workspace.folder / name) for name in (".claude", ".codex", ".opencode"))
+    project = workspace.folder if is_set_up else workspace.root
     return [
-        *(finding for host in HOSTS for finding in _of_host(host, workspace.root)),
+        *(finding for host in HOSTS for finding in _of_host(host, project)),
         *_of_project(workspace),
     ]
 

@@ -11,6 +11,7 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from support import pi
 from support.direct import Direct
+from support.editors import write_conversation
 from support.specs import write
 
 
@@ -90,3 +91,21 @@ async def test_a_bad_call_is_explained_to_the_agent_and_the_server_goes_on(works
         assert "scope" in await call("recall", query="port", scope="all", fails=True)
         assert "text" in await call("pin", text=" ", fails=True)
         assert "8080" in await call("recall", query='port" OR (')
+
+
+async def test_before_any_compaction_it_searches_the_transcript_and_others_only_on_request(
+    workspace, archived, home
+):
+    said = [pi.user("The mascot is a wombat"), *pi.turn("a")]
+    write_conversation(home, workspace, said)
+    (below := workspace / "src").mkdir()
+
+    async with connected(below) as (_, call):
+        own = await call("recall", query="mascot or deploy port")
+        write_conversation(home, workspace, [*said, pi.user("The colour is mauve")])
+        later = await call("recall", query="colour")
+        everywhere = await call("recall", query="deploy port", scope="project")
+
+    assert "──" in own and "wombat" in own.partition("──")[2] and "8080" not in own
+    assert 'scope: "project"' in own and "mauve" in later
+    assert "4711" in everywhere and "8080" in everywhere

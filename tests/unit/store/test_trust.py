@@ -67,6 +67,17 @@ def test_state_that_git_tracks_is_neither_written_nor_believed(upstream, workspa
     assert would_commit(project / STATE) == []
 
 
+def test_a_search_of_the_project_does_not_believe_a_tracked_archive_either(upstream, workspace, cli):
+    with Direct(upstream) as theirs:
+        theirs.compact([pi.user(THEIRS)])
+    clone(upstream, workspace)
+
+    done = cli("recall", "--all", "production")
+
+    assert THEIRS not in done.stdout and "git tracks" in done.stderr
+    assert would_commit(workspace) == []
+
+
 def test_the_remedy_works_in_a_running_server_and_loses_nothing(upstream, workspace, service):
     write(upstream, f"{STATE}/compactd.db", "")
     clone(upstream, workspace)
