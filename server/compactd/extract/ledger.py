@@ -58,7 +58,7 @@ class Ledger:
         return Ledger(self.events.copy(), {key: facts.copy() for key, facts in self._facts.items()})
 
     def _of(self, kind: type[_F], shelf: Hashable = None) -> dict[str, _F]:
-        return cast(dict[str, _F], self._facts.get((kind, shelf), _NONE))
+        return cast("dict[str, _F]", self._facts.get((kind, shelf), _NONE))
 
 
 _NONE: dict[str, Fact] = {}

@@ -8,10 +8,9 @@ from compactd.text import Json, head, one_line, to_json, without_colours
 
 _CAUSE = re.compile(
     r"error|exception|panic|fatal|\bfail|assert|expected|denied|refused|not found|no such|cannot|can't"
-    r"|could not|undefined|timed out|invalid|vulnerab|✗|✖|×|^E  |^\S+:\d+:",
-    re.I,
+    r"|could not|undefined|timed out|invalid|vulnerab|✗|✖|×|^e  |^\S+:\d+:"
 )
-_NOTHING_WRONG = re.compile(r"\bno (?:issues|errors|vulnerabilities)(?: found)?\.?$", re.I)
+_NOTHING_WRONG = ("no errors found.", "no errors.", "no vulnerabilities found.")
 _RAISED = re.compile(r"[\w.]+(?:Error|Exception)\b")
 _SOURCE = re.compile(r"(?:File \"|from |import |raise |assert |return |except\b)")
 _GRAVE = re.compile("rror|FAIL|ERROR|fatal|FATAL|panic|Exception")
@@ -22,9 +21,10 @@ _NOISE = re.compile(
     r"|hint: |remote: (?!.*(?:error|denied|reject|fatal))|\? .*\[no test files\]"
     r"|\((?:\w+ completed with )?no output\)|Shell cwd was reset"
     r"|Debugger (?:attached|listening)|Waiting for the debugger|\(Use `node|\(node:\d+\))"
-    r"|(?:exited with|exit) code|^\W*$",
+    r"|\W*$",
     re.I,
 )
+_EXIT = re.compile(r"(?:exited with|exit) code", re.I)
 _PASSING = re.compile(r"(?:ok|PASS|✓|✔|--- PASS)(?!\w)")
 _COUNT = re.compile(
     r"\b\d+ (?:tests? |specs? |files? |checks? )?(?:pass|fail|error|issue|problem|warning|skipped"
@@ -43,6 +43,8 @@ ENDING = "… "
 _END_CHARS = 2_500
 _LINES, _LINE_CHARS, _WHOLE_CHARS = 4, 200, 220
 _JSON_CHARS = 200_000
+# A runner's counts are among these.
+_LAST_LINES = 30
 
 
 def ends_of(output: str) -> str:
@@ -63,18 +65,20 @@ def ends_of(output: str) -> str:
 def decisive_lines(output: str) -> list[str]:
     """The few lines that name a failure's cause, or else the last ones."""
     lines = [line for line in _lines(output) if not _PASSING.match(line)]
-    causes = [line for line in lines if _CAUSE.search(line) and not _NOTHING_WRONG.search(line)]
+    causes = [
+        line for line in lines if _CAUSE.search(line.lower()) and not line.lower().endswith(_NOTHING_WRONG)
+    ]
     if lines and _RAISED.match(lines[-1]):
         # Above it is the traceback, whose lines of source may well have such words.
         causes = [line for line in causes if not _SOURCE.match(line)] or lines[-1:]
     if len(causes) > _LINES:
-        counts = [line for line in causes if _COUNT.search(line)]
+        counts = [line for line in causes[-_LAST_LINES:] if _COUNT.search(line)]
         causes = list(dict.fromkeys([*causes[: _LINES - 1], (counts or causes)[-1]]))
     return [head(line, _LINE_CHARS) for line in causes or lines[-2:]]
 
 
 def names_a_cause(line: str) -> bool:
-    return bool(_CAUSE.search(line)) and not _COUNT.search(line)
+    return bool(_CAUSE.search(line.lower())) and not _COUNT.search(line)
 
 
 def gist(output: str, failed: bool, chars: int = _WHOLE_CHARS) -> str:
@@ -87,9 +91,9 @@ def gist(output: str, failed: bool, chars: int = _WHOLE_CHARS) -> str:
     if failed:
         return " | ".join(decisive_lines(output)[:3])
     # A runner that goes through packages counts each alike.
-    counts = {_DIGITS.sub("", line): line for line in lines[-30:] if _COUNT.search(line)}
+    counts = {_DIGITS.sub("", line): line for line in lines[-_LAST_LINES:] if _COUNT.search(line)}
     if telling := [*counts.values()] or [line for line in lines if _URL.search(line)][:2]:
-        alike = sum(_DIGITS.sub("", line) in counts for line in lines[-30:]) - len(counts)
+        alike = sum(_DIGITS.sub("", line) in counts for line in lines[-_LAST_LINES:]) - len(counts)
         return " | ".join(head(line, chars) for line in telling[-3:]) + f" (and {alike} more like it)" * (
             alike > 0
         )
@@ -106,9 +110,13 @@ def opening(output: str, chars: int) -> str:
     return head(" | ".join(_lines(output)[:20]), chars)
 
 
-def _lines(output: str) -> list[str]:
+def _lines(output: str) -> tuple[str, ...]:
     lines = (one_line(line[:1_000]) for line in redact(without_colours(ends_of(output))).splitlines())
-    return [line for line in dict.fromkeys(lines) if not _NOISE.search(line)]
+    return tuple(
+        line
+        for line in dict.fromkeys(lines)
+        if not (_NOISE.match(line) or ("code" in line and _EXIT.search(line)))
+    )
 
 
 def _json_gist(output: str, chars: int) -> str:

@@ -1,5 +1,6 @@
 """What a command is for, and whether one run stands for another."""
 
+import functools
 import posixpath
 import re
 from typing import Literal
@@ -58,6 +59,7 @@ def work_of(call: Call) -> tuple[Work, ...]:
     )
 
 
+@functools.lru_cache(maxsize=256)
 def family_of(work: Work) -> Family | None:
     """What kind of check it is, if it is one."""
     program, *rest = work.words

@@ -32,6 +32,10 @@ _REPOSITORY = re.compile(
     r"|ready (?:to|for) (?:commit|push|review|tag|the new release))",
     re.I,
 )
+# Each match of those two has one of these, which are far quicker to look for.
+_MAY_BE_STATE = re.compile(
+    "so far|running|compiling|linking|building|queued|pending|progress|committed|pushed|clean|ready"
+)
 _ALL_IS_WELL = re.compile(
     rf"{_CHECK}.*\b(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succe\w+)\b|\ball (?:green|clean|passing"
     r"|committed|good)|^clean\b"
@@ -45,14 +49,16 @@ _VERDICT_CHARS = 70
 
 def lasting(sentence: str) -> str:
     """What of it holds afterwards, which may be nothing."""
-    if _GIVES_A_REASON.search(sentence):
-        return sentence
-    sentence = _THEN_INTENDS.sub(".", sentence)
-    is_verdict = len(sentence) <= _VERDICT_CHARS and _ALL_IS_WELL.search(sentence)
+    lower = sentence.lower()
+    kept = _THEN_INTENDS.sub(".", sentence) if "let" in lower or "i'" in lower or "i’" in lower else sentence
     is_passing = (
-        is_verdict or _INTENDS.match(sentence) or _UNDER_WAY.search(sentence) or _REPOSITORY.search(sentence)
+        _INTENDS.match(kept)
+        or (len(kept) <= _VERDICT_CHARS and _ALL_IS_WELL.search(kept))
+        or (_MAY_BE_STATE.search(lower) and (_UNDER_WAY.search(kept) or _REPOSITORY.search(kept)))
     )
-    return "" if is_passing else sentence
+    if (is_passing or kept != sentence) and _GIVES_A_REASON.search(sentence):
+        return sentence
+    return "" if is_passing else kept
 
 
 def tells_of_work_left(text: str) -> bool:

@@ -5,7 +5,6 @@ me check the file:". Those are told by English words; in other languages they st
 little.
 """
 
-import functools
 import re
 from typing import Literal, NamedTuple
 
@@ -69,7 +68,6 @@ class Passage(NamedTuple):
     shape: Shape
 
 
-@functools.lru_cache(maxsize=2_048)
 def passages(reply: str, is_past: bool = False) -> tuple[Passage, ...]:
     """Of a reply that `is_past`, only what lasts."""
     reader = _Reader(is_past)

@@ -198,5 +198,7 @@ def _plan_text(document: PlanDocument, viewpoint: Viewpoint) -> str:
             :_NEXT_BOXES
         ]
         text += f" {len(boxes) - len(left)} of its {plural(len(boxes), 'box', 'boxes')} are ticked."
-        text += f" The next that are not: {'; '.join(following)}" if following else ""
+        is_behind = any(edit.position > document.position for edit in viewpoint.latest.all(Edit)[-1:])
+        caveat = " (later edits may have done them)" if is_behind else ""
+        text += f" The next that are not{caveat}: {'; '.join(following)}" if following else ""
     return text

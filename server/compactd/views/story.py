@@ -47,14 +47,15 @@ from compactd.views.user_messages import kept_by_host
 
 # However long the user's words are, the story gets this much.
 _ESSENTIAL_CHARS, _USEFUL_CHARS = 600, 5_000
-_RECENT_ACTIONS = 25
+_RECENT_ACTIONS, _TYPED_CHARS = 25, 300
 # Room that is left over is not spent on lines that add less than this for each character.
 _LEAST_RATE, _SHORT_STORY_CHARS = 0.004, 3_000
 _CONFIRMS = re.compile(
     r"that['’]?s it|that (?:worked|fixed|did it)|(?:it|now) works|works now|\bperfect\b", re.I
 )
 _REJECTS = re.compile(
-    r"^\W*(?:no|nope|wrong)\b|not it\b|\bstill\b|did(?:n['’]t| not) (?:work|help)|\b(?:undid|revert|wtf)",
+    r"^\W*(?:no|nope|nah?|wrong)\b|not it\b|\bstill\b|did(?:n['’]t| not) (?:work|help)|\b(?:undid"
+    r"|revert|wtf)",
     re.I,
 )
 _UNDID = re.compile(
@@ -81,7 +82,7 @@ class Story(FactView):
 
         # In a short conversation even a plain line is cheap.
         least_rate = _LEAST_RATE if sum(len(each.text) for each in told) > _SHORT_STORY_CHARS else 0
-        order = ranked(_weighed(told, viewpoint), known, viewpoint.room, is_stale, least_rate)
+        order = ranked(_weighed(told, viewpoint), known, _room(viewpoint), is_stale, least_rate)
         # The newest actions come first, and a very long run of older ones must not crowd out all else.
         chosen = [(each, -1) for each in actions[::-1][:_RECENT_ACTIONS]] + [
             (told[index], index) for index in order
@@ -129,6 +130,14 @@ class Story(FactView):
             title = _title(entries[0])
             lines += [f"{title} {told[0]}"] if len(told) == 1 else [title, *(f"- {line}" for line in told)]
         return "\n".join(lines)
+
+
+def _room(viewpoint: Viewpoint) -> int:
+    """No line is ranked for the room that the user's typed words are sure to take."""
+    if "user-messages" not in viewpoint.sections or viewpoint.bytes_kept_by_host:
+        return viewpoint.room
+    typed = sum(min(len(request.text), _TYPED_CHARS) for request in viewpoint.facts.all(Request))
+    return max(viewpoint.room - typed, min(viewpoint.room, _USEFUL_CHARS))
 
 
 def _title(entry: Json) -> str:

@@ -3,6 +3,7 @@
 The weights were set by reading summaries, and checked with the exam in docs/measurements.md.
 """
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,28 +20,26 @@ from compactd.text import Json, common_start, head, plural
 from compactd.views.paths import Paths
 from compactd.views.prose import Passage, passages
 
+# These five are matched against lower case, which is twice as quick as ignoring case.
 _EXPLAINS = re.compile(
     r"\b(?:because|caus(?:e[sd]?|ing)|since|so that|due to|instead|rather than|turns out|the (?:issue"
     r"|problem|bug|fix|reason)"
     r"|decid\w+|chose|revert\w*|no longer|doesn['’]t|does not|isn['’]t|can['’]?(?:no)?t|only|must"
     r"|never|still|not yet"
-    r"|remain\w*|outstanding|follow-up|recommend\w*|left|skipp\w+|pre-?existing|unrelated|default)\b",
-    re.I,
+    r"|remain\w*|outstanding|follow-up|recommend\w*|left|skipp\w+|pre-?existing|unrelated|default)\b"
 )
 _GUESSES = re.compile(
-    r"\b(?:might|maybe|perhaps|probably|could be|I (?:think|suspect|wonder)|likely|I bet|seems?|if it"
-    r"|potential)\b",
-    re.I,
+    r"\b(?:might|maybe|perhaps|probably|could be|i (?:think|suspect|wonder)|likely|i bet|seems?|if it"
+    r"|potential)\b"
 )
 _OFFERS = re.compile(
-    r"(?:if you(?:['’]d)? (?:want|like)|let me know|say the word|want me|would you like|shall I"
-    r"|ready (?:to|for))",
-    re.I,
+    r"(?:if you(?:['’]d)? (?:want|like)|let me know|say the word|want me|would you like|shall i"
+    r"|ready (?:to|for))"
 )
 _INSTRUCTS = re.compile(
-    r"(?:now,? )?(?:try|run (?:it|this)|test it|you (?:can|could|should)|can you|to test|please)\b", re.I
+    r"(?:now,? )?(?:try|run (?:it|this)|test it|you (?:can|could|should)|can you|to test|please)\b"
 )
-_WEIGHS_OPTIONS = re.compile(r"\b(?:options|alternatives?|pros|cons)\b(?: approach)?(?::|$)", re.I)
+_WEIGHS_OPTIONS = re.compile(r"\b(?:options|alternatives?|pros|cons)\b(?: approach)?(?::|$)")
 _TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|spec)[/_.-]")
 _TRIVIAL_LINE = re.compile(
     r"(?://|\*|import|from|use|using|#include|export \{|export \*|\} from)\b|[-*] \[[ xX]\]|\W*$"
@@ -71,35 +70,33 @@ def told_words(
     fact: Fact, text: str, speaker: str, weight: float, *, is_last: bool = False
 ) -> Iterator[Told]:
     """A question or an offer has been answered since, unless this `is_last`."""
-    found = passages(text, not is_last and not isinstance(fact, PlanDocument))
+    found = _weighed_passages(text, is_last, is_past=not is_last and not isinstance(fact, PlanDocument))
     if not found and isinstance(fact, Reply) and len(text) < 200 and not passages(text):
-        found = (Passage(" ".join(text.split()), "", "prose"),)
-    for rank, passage in enumerate(found):
-        own = (
-            weight
-            * _SHAPE_WEIGHTS[passage.shape]
-            * (1.4 if rank == 0 and not isinstance(fact, Remark) else 1)
-        )
-        if passage.text.endswith(("?", "？")) or _OFFERS.match(passage.text):
-            own *= 4 if is_last else 0
-        elif _INSTRUCTS.match(passage.text) or _INSTRUCTS.match(passage.lead):
-            own *= 1 if is_last else 0.35
-        elif _WEIGHS_OPTIONS.search(passage.lead) or _WEIGHS_OPTIONS.match(passage.text):
-            own *= 1 if is_last else 0.5
-        elif _GUESSES.search(passage.text):
-            own *= 0.6
-        elif _EXPLAINS.search(passage.text):
-            own *= 1.5
-        if own:
-            yield Told(
-                fact,
-                passage.text,
-                own,
-                speaker,
-                passage.lead,
-                passage.shape in ("item", "code"),
-                rank == 0 and isinstance(fact, Reply) and not fact.speaker,
-            )
+        whole = Passage(" ".join(text.split()), "", "prose")
+        found = ((whole, _worth(whole, is_last)),)
+    is_own_reply = isinstance(fact, Reply) and not fact.speaker
+    for rank, (passage, worth) in enumerate(found):
+        if worth:
+            own = weight * worth * (1.4 if rank == 0 and not isinstance(fact, Remark) else 1)
+            is_item = passage.shape in ("item", "code")
+            yield Told(fact, passage.text, own, speaker, passage.lead, is_item, rank == 0 and is_own_reply)
+
+
+@functools.lru_cache(maxsize=2_048)
+def _weighed_passages(text: str, is_last: bool, is_past: bool) -> tuple[tuple[Passage, float], ...]:
+    """Each compaction tells the same replies again."""
+    return tuple((passage, _worth(passage, is_last)) for passage in passages(text, is_past))
+
+
+def _worth(passage: Passage, is_last: bool) -> float:
+    text, lead, shape = passage.text.lower(), passage.lead.lower(), _SHAPE_WEIGHTS[passage.shape]
+    if text.endswith(("?", "？")) or _OFFERS.match(text):
+        return shape * (4 if is_last else 0)
+    if _INSTRUCTS.match(text) or _INSTRUCTS.match(lead):
+        return shape * (1 if is_last else 0.35)
+    if _WEIGHS_OPTIONS.search(lead) or _WEIGHS_OPTIONS.match(text):
+        return shape * (1 if is_last else 0.5)
+    return shape * (0.6 if _GUESSES.search(text) else 1.5 if _EXPLAINS.search(text) else 1)
 
 
 def told_plan(document: PlanDocument, speaker: str) -> Iterator[Told]:
@@ -164,7 +161,7 @@ def _told_lines(name: str, edits: Sequence[Edit], last_turn: int) -> Iterator[To
             elif edit.path.endswith(PROSE) or edit.turn >= last_turn - 1:
                 # Any other line of code is a scrap, unless the work on it may still be going on.
                 yield Told(edit, f"{name}: {change}", 0.75 if edit.path.endswith(PROSE) else 0.45)
-        elif _EXPLAINS.search(edit.comment) and not _TEST_FILE.search(edit.path):
+        elif _EXPLAINS.search(edit.comment.lower()) and not _TEST_FILE.search(edit.path):
             yield Told(edit, f'{name}, new comment: "{edit.comment}"', 0.8 if edit.is_whole_file else 0.6)
 
 
