@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from compactd.text import rough_tokens
+
 if TYPE_CHECKING:
     from tiktoken import Encoding
 
@@ -27,7 +29,7 @@ _OPENING_BYTES = 1_000
 # No token spans the end of this match, so the counts of the pieces add up exactly.
 _BEFORE_ENTRY = re.compile(r"\n(?=[-\[#<])")
 _SAMPLES, _SAMPLE_CHARS = 64, 160
-_loading = threading.Lock()
+_loading, _is_rough = threading.Lock(), threading.Event()
 
 
 @functools.cache
@@ -41,7 +43,17 @@ def _load() -> "Encoding":
     return Encoding("o200k_base", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
 
 
+def count_roughly() -> None:
+    """From now on, do without the vocabulary, which takes a third of a second to build.
+
+    It is for a short-lived process whose limit is in characters, and must come before any count.
+    """
+    _is_rough.set()
+
+
 def _count(text: str) -> int:
+    if _is_rough.is_set():
+        return rough_tokens(text)
     with _loading:
         encode = _load().encode_ordinary
     if len(text) <= _SLICE_CHARS:

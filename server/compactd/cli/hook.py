@@ -34,8 +34,10 @@ def _add_context(name: str) -> None:
     import asyncio
 
     from compactd.api.params import Options
+    from compactd.assemble.tokens import count_roughly
     from compactd.service import Service
 
+    count_roughly()
     service, warnings = Service(event.workspace, Options(recall_hint=event.recall_hint)), Warnings()
     print(json.dumps(reply(asyncio.run(added_context(event, service.call, warnings)))))
     for warning in warnings:

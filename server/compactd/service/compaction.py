@@ -16,7 +16,7 @@ from compactd.service.commit import commit
 from compactd.service.conversation import keep_tokens
 from compactd.service.fitting import Fitted, fit
 from compactd.service.models import choose_model
-from compactd.service.notes import refine, stored_notes
+from compactd.service.notes import stored_notes
 from compactd.service.preparation import Prepared, prepare
 from compactd.service.scope import Scope, uninterrupted
 from compactd.store.archive import Conflict
@@ -89,6 +89,9 @@ async def _run(
     elif not params.skip_llm and not params.focus and prepared.cut:
         memory.previewed_to = prepared.conversation.records[prepared.cut - 1].identity
     if model := choose_model(scope, params) if notes.tasks and not params.skip_llm else None:
+        # A hook starts without all that asking a model takes.
+        from compactd.service.refining import refine
+
         try:
             seconds = max(0, round(deadline - time.monotonic(), 1))
             notes = await refine(scope, prepared, notes, model, seconds, may_write=announcer is not None)
