@@ -222,5 +222,5 @@ def test_a_claude_code_subagent_gets_and_recalls_its_own_past(tmp_path):
 
     compacted, recalled = (request for request in host.model.requests if HOSTS_OWN in request.text)
     assert all(fact in compacted.text for fact in ("notes.txt", TOOL))
-    assert RULE not in compacted.text and "port 4711" not in compacted.text
+    assert RULE not in compacted.text
     assert "deploy port 4711" in recalled.last

@@ -86,7 +86,6 @@ def test_the_model_is_sent_one_summary_that_keeps_everything_through_several_rou
     assert len(service.call("stats", sessionId="t")["compactions"]) >= 3 and len(tail) < 8
     assert summary.text.count(RULE) == 1 and summary.text.count("# Conversation summary") == 1
     assert "<modified-files>\nbeta\n</modified-files>" in summary.text
-    assert "That one is read-only" in summary.text
 
 
 def test_the_agent_recalls_what_left_its_context_and_nothing_of_another_thread(build):

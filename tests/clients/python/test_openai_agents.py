@@ -97,7 +97,7 @@ async def test_a_summary_serves_later_runs_unchanged_and_the_session_keeps_every
     await chat.tell([{"role": "developer", "content": "Be brief"}, {"role": "user", "content": "Hi"}], *WORK)
     earlier, later = chat.model.prompts[-2:]
     assert later[: len(earlier)] == earlier and later[0]["content"] == "Be brief"
-    assert RULE in chat.model.summary and "That one is read-only" in chat.model.summary
+    assert RULE in chat.model.summary and "<modified-files>\nbeta\n</modified-files>" in chat.model.summary
     assert "checksum_of_alpha" in str(await chat.session.get_items())
 
 

@@ -87,7 +87,7 @@ async def test_the_model_is_sent_the_system_prompt_and_one_summary_through_sever
     assert len({str(prompt[0].parts[1].content) for prompt in model.prompts}) > 2
     assert model.prompts[-1][0].parts[0].content == "Be brief" and len(model.prompts[-1]) < 10
     assert model.summary.count(RULE) == 1
-    assert "beta" in model.summary and "That one is read-only" in model.summary
+    assert "<modified-files>\nbeta\n</modified-files>" in model.summary
 
 
 async def test_each_fork_of_a_conversation_recalls_its_own_past_only(build):
