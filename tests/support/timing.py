@@ -8,6 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from support import released
+
 
 def corpus_or_exit():
     if not (folder := os.environ.get("COMPACTD_CORPUS")):
@@ -27,6 +29,13 @@ def empty_workspace():
     with tempfile.TemporaryDirectory() as folder:
         os.environ["HOME"] = folder
         yield Path(folder)
+
+
+@contextlib.contextmanager
+def versions():
+    """The environments in which compactd is this checkout's, and the released one. Both keep bytecode."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield {"PATH": os.environ["PATH"], "HOME": folder}, released.environment(Path(folder))
 
 
 def seconds(work, *arguments, **keywords):
