@@ -13,6 +13,8 @@ from compactd.store.search.weights import PREFIX
 
 # Of a commoner word only the newest passages are fetched, which bounds a search's time in any archive.
 _FEWEST_PER_TERM, _MOST_PER_TERM, _MOST_IN_ALL = 800, 2_500, 12_000
+# Fetching every word with some beginning has no such bound. In a large index it is kept for rare words.
+_LARGE_INDEX, _RARE = 30_000, 20
 # One query for two ranges is quicker than two, unless this many passages lie between them.
 _LONGEST_GAP = 2_000
 
@@ -33,7 +35,7 @@ def looked_up(library: Library, marks: bytearray, query: Query) -> Terms:
     for term in query.terms:
         exact, count = _holders(library.db, term.expression, spans, marks, most)
         # `config` finds `configuration`.
-        is_widened = term.stem and term.share == 1 and count < most // 4
+        is_widened = term.stem and term.share == 1 and (len(marks) < _LARGE_INDEX or count < _RARE)
         others = (
             _holders(library.db, f'"{term.stem}"*', spans, marks, most)[0] - exact if is_widened else set()
         )
