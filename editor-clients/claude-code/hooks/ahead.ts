@@ -29,6 +29,10 @@ export function thresholdsOf({ window, breakdown }: SessionContextUsage): number
 export class Ahead {
   private begun: Begun | undefined;
 
+  get hasBegun(): boolean {
+    return this.begun !== undefined;
+  }
+
   /** It starts `prepare` once each time that the context nears a threshold. */
   watch(tokens: number, thresholds: number[], prepare: () => Promise<CompactParams | undefined>): void {
     if (this.begun && tokens < this.begun.threshold - lead(this.begun.threshold)) this.begun = undefined;

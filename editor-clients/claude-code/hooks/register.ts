@@ -1,6 +1,6 @@
 /**
  * compactd for Claude Code. A mod has no Node, and reaches the machine only through `$`, which early releases
- * let no other file use. So each compaction runs `compactd call compact`, once for each round of lending.
+ * let no other file use. Those can also only run a command to its end, so the model is lent in rounds.
  */
 
 import type { EngineInterface, Register, SessionCompactInput, SessionCompactResult } from "claude-code";
@@ -10,6 +10,7 @@ import { failure, inRounds } from "../../core/lending.ts";
 import type { CompactParams, CompactResult, Completion, ModelRequest } from "../../core/protocol.ts";
 import { harmless } from "../../core/text.ts";
 import { Ahead, thresholdsOf } from "./ahead.ts";
+import { HeldServer, type Processes } from "./held.ts";
 import { asCompletion, compacted, resultOf } from "./shapes.ts";
 
 const HOST = { title: "Claude Code", installer: "compactd install claude-code --replace" };
@@ -18,8 +19,15 @@ const ROUND_SECONDS = 30;
 // Claude Code's limits on a command's time, and on the messages of one read.
 const LONGEST_RUN_MS = 600_000;
 const MOST_MESSAGES = 4096;
+// From this size on, a compaction is likely enough for the server to be started and to read the transcript.
+const LARGE_TOKENS = 50_000;
+// Claude Code gives a hook ten seconds of its own, and waiting for another hook's work counts.
+const PREVIEW_WAIT_MS = 6_000;
+// So that the clock has passed a deadline when its timer fires.
+const TIMER_SLACK_MS = 50;
 
 const ahead = new Ahead();
+const held = new HeldServer();
 const said = new Set<string>();
 /** The loops that are being compacted, and those last left to Claude Code. The main one has no id. */
 const compacting = new Set<string | undefined>();
@@ -27,6 +35,7 @@ const leftToHost = new Set<string | undefined>();
 /** Where Claude Code compacts, by the window. Asking makes it measure the whole context. */
 const thresholds = new Map<number, number[]>();
 let transcriptAtStart = "";
+let isWarm = false;
 
 export const register: Register = (on) => {
   on("session.compact", async ($, event, next) => {
@@ -55,12 +64,13 @@ export const register: Register = (on) => {
   });
 
   // After each turn, and between the steps of a long one. A timer lets the work outlive the event.
-  on("session.measure", ($, event, next) => {
-    $.clock.after(0, () => prepareIfNear($));
+  on("session.measure", async ($, event, next) => {
+    // A run with no screen may be about to exit, and would wait for work that is of no use.
+    if ((await $.session.surfaces()).length) $.clock.after(0, () => lookAhead($));
     return next(event);
   });
   on("classic.PostToolBatch", ($, event, next) => {
-    if (!event.agent_id) $.clock.after(0, () => prepareIfNear($));
+    if (!event.agent_id) $.clock.after(0, () => lookAhead($));
     return next(event);
   });
 };
@@ -72,7 +82,7 @@ async function compact(
 ): Promise<SessionCompactResult> {
   const { agentId, messages, instructions } = event;
   const usedTokens = agentId ? undefined : (await $.session.usage()).context.tokens;
-  const prepared = await ahead.take(event, usedTokens ?? 0);
+  const prepared = await inTime($, ahead.take(event, usedTokens ?? 0));
   const path = await transcriptPath($, agentId);
   const liveEntryIds = messages.flatMap(({ handle }) => handle ?? []);
   // The file says more than the event does, such as who wrote each message. It is also what the hook and the
@@ -82,10 +92,7 @@ async function compact(
   const { result } = await inRounds(
     { ...params, usedTokens },
     {
-      send(round) {
-        if (signal.aborted) throw new Cancelled();
-        return run($, "compact", round);
-      },
+      send: (round) => send($, "compact", round, signal),
       complete: (request, timeoutMs) => complete($, agentId, request, timeoutMs),
     },
   );
@@ -94,28 +101,37 @@ async function compact(
   return answer;
 }
 
-async function prepareIfNear($: EngineInterface): Promise<void> {
-  const { tokens, window } = (await $.session.usage()).context;
-  if (!tokens) return;
+/** A fault here goes unsaid, since the compaction will meet it too. */
+async function lookAhead($: EngineInterface): Promise<void> {
+  const { tokens = 0, window } = (await $.session.usage()).context;
+  if (tokens < LARGE_TOKENS) return;
   if (!thresholds.has(window))
     thresholds.set(window, thresholdsOf((await $.session.usage({ breakdown: "summary" })).context));
-  if (!compacting.has(undefined)) ahead.watch(tokens, thresholds.get(window) ?? [], () => prepare($));
+  if (compacting.has(undefined)) return;
+  ahead.watch(tokens, thresholds.get(window) ?? [], () => prepare($));
+  if (isWarm || ahead.hasBegun) return;
+  isWarm = true;
+  const params = await mainRequest($);
+  if (params) await send($, "preview", { ...params, skipLlm: true });
 }
 
-/** A fault here goes unsaid, since the compaction will meet it too. */
 async function prepare($: EngineInterface): Promise<CompactParams | undefined> {
-  const path = await transcriptPath($, undefined);
-  if (!path || (await $.settings.read()).precomputeCompactionEnabled === false) return undefined;
-  const rows = await $.session.messages({ last: MOST_MESSAGES });
-  const liveEntryIds = "deny" in rows ? [] : rows.flatMap(({ uuid }) => uuid ?? []);
-  // Early releases give no ids.
-  if (!liveEntryIds.length) return undefined;
-  const params = { ...(await describe($, undefined)), transcriptPath: path, liveEntryIds };
+  const params = await mainRequest($);
+  if (!params || (await $.settings.read()).precomputeCompactionEnabled === false) return undefined;
   const { result, modelReplies } = await inRounds(params, {
-    send: (round) => run($, "preview", round),
+    send: (round) => send($, "preview", round),
     complete: (request, timeoutMs) => complete($, undefined, request, timeoutMs),
   });
   return result.strategy === "single" || result.strategy === "fold" ? { ...params, modelReplies } : undefined;
+}
+
+/** For the main conversation as it is now. Early releases give no ids, and so have none. */
+async function mainRequest($: EngineInterface): Promise<CompactParams | undefined> {
+  const path = await transcriptPath($, undefined);
+  const rows = await $.session.messages({ last: MOST_MESSAGES });
+  const liveEntryIds = "deny" in rows ? [] : rows.flatMap(({ uuid }) => uuid ?? []);
+  if (!path || !liveEntryIds.length) return undefined;
+  return { ...(await describe($, undefined)), transcriptPath: path, liveEntryIds };
 }
 
 /** All of a request but its messages. */
@@ -125,6 +141,7 @@ async function describe($: EngineInterface, agentId: string | undefined): Promis
   // Only the main conversation's cache is reported. A sub-agent compacts straight after a request.
   const seesConversation = Boolean(agentId ? promptCache : promptCache?.isWarm);
   return {
+    cwd: await $.session.root(),
     format: "claude-code",
     // The name that compactd gives to a sub-agent's own file.
     sessionId: agentId ? `${sessionId}-${agentId}` : sessionId,
@@ -145,10 +162,12 @@ async function transcriptPath($: EngineInterface, agentId: string | undefined): 
   return path && (await $.fs.exists(path)) ? path : undefined;
 }
 
-async function run(
+/** One round. */
+async function send(
   $: EngineInterface,
   method: "compact" | "preview",
   params: CompactParams,
+  signal?: AbortSignal,
 ): Promise<CompactResult> {
   const command = await chooseCommand({
     variable: await $.env.get("COMPACTD"),
@@ -157,11 +176,27 @@ async function run(
   });
   const seconds = patienceSeconds(await $.env.get("COMPACTD_TIMEOUT"), ROUND_SECONDS);
   const timeoutMs = Math.min(Math.ceil(seconds * 1000), LONGEST_RUN_MS);
-  const [cwd, stdin] = [await $.session.root(), JSON.stringify(params)];
   const name = `The command (${command.join(" ")})`;
+  const processes: Processes = {
+    open: () => $.process.open({ argv: [...command, "serve"] }),
+    send: (token, text) => $.process.send({ token, text }),
+    read: (token) => $.process.read({ token }),
+    close: (token) => $.process.close({ token }),
+  };
   const began = Date.now();
-  const done = await $.process.run([...command, "call", method], { cwd, stdin, timeoutMs }).catch((error) => {
+  const checkGoingOn = () => {
+    if (signal?.aborted) throw new Cancelled();
     if (Date.now() - began >= timeoutMs) throw new ServerFault(`${name} gave no answer in ${seconds} s`);
+  };
+
+  checkGoingOn();
+  const watchdog = $.clock.after(timeoutMs + TIMER_SLACK_MS, () => held.stop(processes));
+  const result = await held.call(processes, method, params).finally(() => watchdog.cancel());
+  if (result) return result;
+  checkGoingOn();
+  const stdin = JSON.stringify(params);
+  const done = await $.process.run([...command, "call", method], { stdin, timeoutMs }).catch((error) => {
+    checkGoingOn();
     const cause = messageOf(error);
     throw new ServerFault(
       `${name} ${cause.includes("ENOENT") ? "was not found" : `could not be started (${cause})`}`,
@@ -185,6 +220,13 @@ async function complete(
     // Claude Code would not send it.
     return failure(messageOf(error));
   }
+}
+
+function inTime<T>($: EngineInterface, work: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = $.clock.after(PREVIEW_WAIT_MS, () => resolve(undefined));
+    work.then(resolve, reject).finally(() => timer.cancel());
+  });
 }
 
 function sayOnce($: EngineInterface, text: string): void {

@@ -43,7 +43,11 @@ def read_new(
         if is_news:
             progress(f"Reading conversation {done + 1} of {len(changed)}", 1 + 49 * done // len(changed))
         # It may have been compacted under another name.
-        source = Source(names.get(str(found.path), found.session_id), found.stamp, found.updated)
+        name = names.get(str(found.path), found.session_id)
+        if name.startswith(f"{found.session_id}-branch-"):
+            # That is the Pi extension's name for a branch that the user has left.
+            name = found.session_id
+        source = Source(name, found.stamp, found.updated)
         _read(scope, database, found, source)
 
 
