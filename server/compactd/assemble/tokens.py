@@ -61,7 +61,7 @@ def _count(text: str) -> int:
     return sum(len(encode(text[start : start + _SLICE_CHARS])) for start in range(0, len(text), _SLICE_CHARS))
 
 
-_count_short = functools.lru_cache(maxsize=16_384)(_count)
+_count_short = functools.lru_cache(maxsize=8_192)(_count)
 _count_long = functools.lru_cache(maxsize=32)(_count)
 
 

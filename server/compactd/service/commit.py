@@ -22,7 +22,7 @@ from compactd.store import stats
 from compactd.store.archive import Commit
 from compactd.store.artifacts import file_content, merged, read_artifact, write_artifacts
 from compactd.store.forgetting.rules import signs_of
-from compactd.store.model import Artifact, Checkpoint, Session, Undo, digest, encode, segment_id
+from compactd.store.model import Artifact, Checkpoint, Session, Summary, Undo, digest, encode, segment_id
 
 
 def commit(
@@ -81,7 +81,7 @@ def _checkpoint(prepared: Prepared, notes: Notes, fitted: Fitted, result: Compac
         session=prepared.session_id,
         parent=parent,
         entries=entries,
-        summary=result.summary,
+        summary=Summary.of(result.summary),
         created=time.time_ns() // 1_000_000,
         shown=sorted(
             {

@@ -45,7 +45,7 @@ def _context(scope: Scope, params: ContextParams) -> ContextResult:
     if transcript.path and transcript.format in _RECORDING_FORMATS:
         first_live = conversation.host_first_kept
     elif placement.lineage:
-        summary = summary or placement.lineage[-1].summary
+        summary = summary or placement.lineage[-1].summary.text
     # The turns that the request leaves out are in the archive.
     archived_turns = [_turns_in(scope, checkpoint) for checkpoint in placement.lineage]
     turns = sum(archived_turns) if archived_turns else _turns(records[: placement.first_live])
@@ -130,7 +130,7 @@ def _dropped(scope: Scope, conversation: Conversation, placement: Placement, tur
     last, records = next(reversed(placement.lineage), None), conversation.records
     if last:
         gone = [record for _, record in archived(scope, last.entries) or ()]
-        summary, timestamp = last.summary, last.created
+        summary, timestamp = last.summary.text, last.created
     elif compaction := conversation.transcript.compaction:
         gone, summary, timestamp = records[: compaction.first_kept], compaction.summary, None
     else:

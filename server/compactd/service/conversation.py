@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import is_not
 
 from compactd.api.params import ConversationParams, LineageParams
@@ -68,7 +69,7 @@ def read_conversation(scope: Scope, params: ConversationParams) -> Conversation:
         transcript = up_to_last_live(transcript, params.live_entry_ids)
     session_id = params.session_id or (transcript.session_id and well_formed(transcript.session_id))
     branch, previous = find_branch(scope, session_id, params), (params.previous_summary or "").strip()
-    sent = with_leading_summary(transcript.records, _summaries_known(branch, previous))
+    sent = with_leading_summary(transcript.records, partial(_is_known_summary, branch, previous))
     # Everything that a host sends comes through here, and loses what is forgotten.
     sessions = {session_id or "", *(checkpoint.session for checkpoint in branch.lineage)}
     sieved = scope.sieve.records(transcript.format, sent, sessions)
@@ -127,12 +128,14 @@ def _sieved_compaction(sieve: Sieve, transcript: Transcript, sieved: list[Record
     return compaction._replace(summary="" if follows_erased else sieve.summary(compaction.summary))
 
 
-def _summaries_known(branch: Branch, previous: str) -> set[str | int] | None:
-    """The texts and digests of a conversation's summaries, or None if this is its beginning."""
-    if not branch.lineage:
-        return None
-    known: set[str | int] = {previous, *(checkpoint.summary for checkpoint in branch.lineage)}
-    return known | {entry.digest for entry in branch.lineage[0].entries[:10] if entry.is_preamble}
+def _is_known_summary(branch: Branch, previous: str, text: str, record: Record) -> bool:
+    """At a conversation's beginning, any may be."""
+    if not branch.lineage or text == previous:
+        return True
+    opening = {entry.digest for entry in branch.lineage[0].entries[:10] if entry.is_preamble}
+    return record.identity.digest in opening or any(
+        text == each.summary.text for each in reversed(branch.lineage)
+    )
 
 
 def _with_originals(scope: Scope, records: list[Record]) -> list[Record]:

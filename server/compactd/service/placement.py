@@ -62,7 +62,7 @@ def place(conversation: Conversation, end: int, *, redo: bool) -> Placement:
 
 def summary_tokens(conversation: Conversation, placement: Placement) -> int:
     """The size of the summary that the context starts with."""
-    last = placement.lineage[-1].summary if placement.lineage else ""
+    last = placement.lineage[-1].summary.text if placement.lineage else ""
     return conversation.meter.scaled(estimate([stated_summary(conversation) or last]))
 
 
@@ -162,11 +162,13 @@ def _inherited(conversation: Conversation, placement: Placement) -> str:
         summary = "" if placement.lineage else leading_summary(conversation.records)
     else:
         summary = stated_summary(conversation)
+    if summary in ("", FORGOTTEN):
+        return ""
     known = [checkpoint.summary for checkpoint in reversed(conversation.branch.lineage)]
     if not is_own_summary(summary):
-        return "" if summary in (*known, FORGOTTEN) else summary
+        return "" if any(each.text == summary for each in known) else summary
     if not all(known):
         # One was withdrawn, so there is no telling. Inheriting it could bring back what was forgotten.
         return ""
     flat = one_line(summary)
-    return "" if any(one_line(text) in flat for text in known if text) else summary
+    return "" if any(one_line(each.text) in flat for each in known) else summary

@@ -142,7 +142,7 @@ def _grounded(scope: Scope, prepared: Prepared, job: Job, values: dict[str, Json
     if job.may_follow_up:
         # The model has seen the tail, and the summary that the context starts with, too.
         tail = [message for record in prepared.tail for message in record.messages]
-        messages += [*tail, *(SummaryMessage(last.summary) for last in prepared.placement.lineage[-2:])]
+        messages += [*tail, *(SummaryMessage(last.summary.text) for last in prepared.placement.lineage[-2:])]
         said += [message.text for message in tail if isinstance(message, UserMessage)]
     grounds = Grounds(messages, said, shown)
     grounded = {name: grounds.grounded(value) for name, value in values.items()}

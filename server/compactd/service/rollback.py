@@ -38,7 +38,7 @@ def _chosen(scope: Scope, params: RollbackParams) -> tuple[Branch, list[Checkpoi
 async def _restored(scope: Scope, target: Checkpoint) -> tuple[str, list[Artifact]]:
     if not target.summary:
         return await remade(scope, target)
-    return target.summary, (await asyncio.to_thread(scope.archive.undo_of, target.id)).artifacts
+    return target.summary.text, (await asyncio.to_thread(scope.archive.undo_of, target.id)).artifacts
 
 
 def _rollback(

@@ -4,7 +4,7 @@ import sqlite3
 import time
 
 from compactd.store import log
-from compactd.store.model import Artifact, Checkpoint, Note, Session, Signs, Undo
+from compactd.store.model import Artifact, Checkpoint, Note, Session, Signs, Summary, Undo
 from compactd.store.packing import decoding, packed, unpacked
 
 _ANCESTRY = """
@@ -12,7 +12,7 @@ _ANCESTRY = """
         SELECT id, parent FROM checkpoints WHERE id = ?
         UNION SELECT c.id, c.parent FROM checkpoints c JOIN line ON c.id = line.parent)
     SELECT id FROM line"""
-_PLAIN_FIELDS = ("summary", "shown", "spec", "focus", "kept", "saved", "margin")
+_PLAIN_FIELDS = ("shown", "spec", "focus", "kept", "saved", "margin")
 
 
 def insert(db: sqlite3.Connection, checkpoint: Checkpoint, undo: Undo) -> bool:
@@ -36,6 +36,7 @@ def read(db: sqlite3.Connection, checkpoint_id: str) -> Checkpoint:
         (session, parent, created, _), content = row, unpacked(row[3])
         notes = {name: Note(*note) for name, note in content["notes"].items()}
         plain = {name: content[name] for name in _PLAIN_FIELDS}
+        plain["summary"] = Summary.of(content["summary"])
         entries = log.listed(db, content)
         return Checkpoint(checkpoint_id, session, parent, entries, created=created, notes=notes, **plain)
 
@@ -79,6 +80,7 @@ def touch_session(db: sqlite3.Connection, session_id: str, transcript: str | Non
 
 def _contents(checkpoint: Checkpoint, undo: Undo) -> tuple[str, int, bytes, bytes]:
     content = {name: getattr(checkpoint, name) for name in _PLAIN_FIELDS} | log.listing(checkpoint.entries)
+    content["summary"] = checkpoint.summary.text
     content["notes"] = {name: [*note] for name, note in checkpoint.notes.items()}
     for_rollback = {
         "artifacts": [[each.path, each.data] for each in undo.artifacts],

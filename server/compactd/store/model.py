@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -108,13 +109,31 @@ class Note(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Summary:
+    """Compressed, since a process holds every summary of a lineage and seldom reads any but the last."""
+
+    _packed: bytes = b""
+
+    @classmethod
+    def of(cls, text: str) -> "Summary":
+        return cls(zlib.compress(text.encode(errors="surrogatepass"), 1)) if text else cls()
+
+    @property
+    def text(self) -> str:
+        return zlib.decompress(self._packed).decode(errors="surrogatepass") if self else ""
+
+    def __bool__(self) -> bool:
+        return bool(self._packed)
+
+
+@dataclass(frozen=True)
 class Checkpoint:
     id: str
     session: str
     parent: str | None
     entries: tuple[Entry, ...]
     # Empty once `forget` has withdrawn it.
-    summary: str
+    summary: Summary
     created: int
     # What the summary shows, as artifact names.
     shown: list[str]

@@ -1,6 +1,6 @@
 """Summaries that come back as ordinary messages, from hosts that have no role for one."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from compactd.transcript.markers import SUMMARY_TITLE, is_own_summary
@@ -20,18 +20,17 @@ def leading_summary(records: Sequence[Record]) -> str:
     return message.text if isinstance(message, SummaryMessage) else ""
 
 
-def with_leading_summary(records: list[Record], known: Container[str | int] | None) -> list[Record]:
+def with_leading_summary(records: list[Record], is_known: Callable[[str, Record], bool]) -> list[Record]:
     """Such hosts send the summary as the first thing that the user or the assistant says.
 
-    A title shows that only where a conversation begins. Later, when its summaries are `known` by text or by
-    digest, a user may have typed it.
+    A title shows that only where a conversation begins. Later a user may have typed it, so `is_known` must
+    vouch for the text or its record.
     """
     position, message = _first_said(records)
     if not message or isinstance(message, ToolResult) or message.calls:
         return records
     text = message.text.strip()
-    is_known = known is None or text in known or records[position].identity.digest in known
-    if not (is_own_summary(text) or (text.startswith(SUMMARY_TITLE) and is_known)):
+    if not (is_own_summary(text) or (text.startswith(SUMMARY_TITLE) and is_known(text, records[position]))):
         return records
     return [*records[:position], in_its_part(records[position], is_preamble=True), *records[position + 1 :]]
 

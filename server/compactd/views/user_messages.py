@@ -97,7 +97,7 @@ def entry_of(request: Request) -> dict[str, Json]:
 
 def _without_frames(entry: Json) -> Json:
     """A pasted stack trace that has been dealt with keeps its first few frames."""
-    if entry.get("current"):
+    if entry.get("current") or entry["text"].count("\n") < 6:
         return entry
     return entry | {"text": _FRAMES.sub(rf"\1\n[… more frames, {entry['ref']}]", entry["text"])}
 

@@ -16,7 +16,7 @@ from compactd.store.forgetting.selection import Selection
 from compactd.store.forgetting.sieve import Sieve
 from compactd.store.forgetting.traces import Traces
 from compactd.store.inventory import Inventory
-from compactd.store.model import FORGOTTEN, Artifact, Checkpoint, Note, erased_hash
+from compactd.store.model import FORGOTTEN, Artifact, Checkpoint, Note, Summary, erased_hash
 from compactd.store.passages import full_text
 from compactd.store.search import index
 from compactd.text import one_line, strings
@@ -65,7 +65,7 @@ class Erasure:
         sessions.remove(db, self._inventory, selection.sessions)
         index.drop(db)
         if selection.rule.by_session or selection.rule.anywhere:
-            old = (self._inventory.checkpoints[each].summary for each in self._touched | self._going)
+            old = (self._inventory.checkpoints[each].summary.text for each in self._touched | self._going)
             selection.rule.summaries = [fingerprint(summary) for summary in set(old) if summary]
         rules.add(db, selection.rule)
 
@@ -118,12 +118,12 @@ class Erasure:
                 }
             notes_of[old.id] = notes
             new = replace(old, notes=notes, focus=self._sieve.summary(old.focus))
-            flat = one_line(old.summary)
-            shows_it = self._sieve.summary(old.summary) != old.summary or self._traces.are_in(flat)
+            flat = one_line(text := old.summary.text)
+            shows_it = self._sieve.summary(text) != text or self._traces.are_in(flat)
             if old.id not in self._going and (
                 old.id in self._touched or new != old or shows_it or any(pin in flat for pin in old_pins)
             ):
-                yield replace(new, summary="")
+                yield replace(new, summary=Summary())
 
     def _cleaned(self, value: object) -> object:
         return edited_throughout(self._traces.without(value), self._sieve.summary)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from compactd.store import checkpoints, log
-from compactd.store.model import INHERITED, Artifact, Checkpoint, Entry, Logged, Note, Undo
+from compactd.store.model import INHERITED, Artifact, Checkpoint, Entry, Logged, Note, Summary, Undo
 from compactd.store.packing import decoding
 from compactd.store.schema import LOG_TABLES
 from compactd.text import Json
@@ -62,6 +62,7 @@ def _move_checkpoints(db: sqlite3.Connection) -> None:
         notes = {name: Note(*value) for name, value in old["model_values"].items()}
         gone = ("segment", "spine", "model_values")
         same = {name: value for name, value in old.items() if name not in gone}
+        same["summary"] = Summary.of(old["summary"])
         moved[checkpoint_id] = Checkpoint(**same, entries=tuple(entries), notes=notes)
         stubbed = {position + bool(segment.inherited): raw for position, raw in segment.stubbed.items()}
         checkpoints.insert(db, moved[checkpoint_id], Undo([Artifact(*file) for file in files], stubbed))
