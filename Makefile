@@ -7,8 +7,10 @@ INSTALLED := .venv/.installed
 demo: $(INSTALLED)
 	$(BIN)/compactd compact docs/synthetic-session.jsonl --keep-recent-tokens 500 --skip-llm
 
+# The tests start hundreds of processes, and each would compile the source where Python is told to keep no bytecode.
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/python -m compileall -q server
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/pip install --quiet --editable '.[lint]'

@@ -27,7 +27,7 @@ def compact_until_killed(workspace, first, acknowledge):
         service = Service(workspace)
         for number in itertools.count(first):
             params = {
-                "sessionId": f"s{first % 7}",
+                "sessionId": f"s{first % 23}",
                 "messages": part(number),
                 "keepRecentTokens": 0,
                 "budget": 500,

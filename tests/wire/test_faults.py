@@ -80,9 +80,10 @@ def test_a_read_only_folder_still_chains_and_recalls(server, start_server, works
     assert results[1]["checkpoint"] is None and results[1]["summary"].count("Please handle") == 3
 
 
-def test_a_locked_database_is_joined_up_with_later(server, start_server, workspace):
+def test_a_locked_database_is_joined_up_with_later(server, start_service, workspace, monkeypatch):
+    monkeypatch.setattr("compactd.store.database._BUSY_SECONDS", 0.01)
     compact(server, pi.turn("a"))
-    newcomer = start_server()
+    newcomer = start_service()
     with contextlib.closing(sqlite3.connect(workspace / STATE / "compactd.db")) as other:
         other.execute("BEGIN EXCLUSIVE")
         locked = compact(newcomer, pi.turn("b"))

@@ -145,9 +145,9 @@ export class Session {
   }
 
   /** Work that no handler of Pi's awaits. A rejection there would end Pi. */
-  inBackground(work: () => Promise<unknown>): void {
+  async inBackground(work: () => Promise<unknown>): Promise<void> {
     if (this.closed) return;
-    work()
+    await work()
       .catch((error) => this.mention(error))
       // Even the display throws if Pi has dropped the session without `session_shutdown`.
       .catch(() => this.server.close());

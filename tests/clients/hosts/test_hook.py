@@ -71,7 +71,8 @@ def test_it_stays_within_the_hosts_limit_and_uses_it(make, word, hook):
     size = len(context.encode()) if make is Codex else len(context.encode("utf-16-le")) // 2
     assert 3_000 < size <= 10_000
     assert all(fact in context for fact in ("Task 59:", "module_59.py", "recall --session"))
-    assert ("Task 0:" in context) == (make is not Codex)
+    # Codex keeps the user's words itself, so an opening is all that the story may quote.
+    assert (f"Task 0: {word}0 {word}1 {word}2 {word}3 {word}4 {word}5 " in context) == (make is not Codex)
 
 
 def test_codex_is_given_the_messages_that_are_too_old_for_it_to_keep(hook):

@@ -4,15 +4,12 @@ import json
 import re
 import shlex
 import sys
-import time
 from pathlib import Path
 
 from support.pi import assistant, log, user
 from support.pi_host import until
 
 RULE = "Never touch the vendor folder, whatever happens"
-# Longer than the extension waits before it looks at an idle Pi.
-A_WHILE = 2
 
 
 def talk(share):
@@ -23,6 +20,12 @@ def talk(share):
 
 def compactions(pi):
     return [event for event in pi.seen("compaction_end") if event.get("result")]
+
+
+def skip_ahead(pi):
+    """Fire the extension's timers now, and wait for all that they began."""
+    pi.command("/fire-timers")
+    pi.command("/await-timers")
 
 
 def test_a_preview_comes_first_so_that_the_idle_compaction_asks_no_model(start_pi, model):
@@ -51,10 +54,12 @@ def test_the_idle_compaction_waits_for_a_busy_pi_and_blocks_no_prompt(start_pi, 
     pi = start_pi(talk(0.72))
     pi.say("Hello")
     until(lambda: model.asked("extract"))
-    time.sleep(A_WHILE)
-    model.delays = {"chat": 600}
+    assert pi.command("/fire-timers") == "1 fired so far"
+    model.delays["chat"] = 600
     pi.call("prompt", message="Something slow")
-    time.sleep(A_WHILE)
+    until(lambda: len(model.asked("chat")) == 2)
+    del model.delays["extract"]
+    skip_ahead(pi)
     assert pi.seen("compaction_start") == []
 
     model.delays.clear()
@@ -127,7 +132,7 @@ def test_a_failed_compaction_is_retried_once(start_pi, model):
     pi = start_pi(talk(0.72), environment={"COMPACTD": server})
     pi.say("Hello")
     until(lambda: len(pi.seen("compaction_end")) == 2)
-    time.sleep(A_WHILE)
+    skip_ahead(pi)
 
     assert ["errorMessage" in event for event in pi.seen("compaction_end")] == [True, True]
     assert "gave an empty summary" in pi.notices("warning")[0]
@@ -139,7 +144,7 @@ def test_off_stops_the_triggers_until_on_and_survives_a_reload(start_pi, model):
     assert "off" in pi.command("/autocompact off")
     pi.command("/reload-now")
     pi.say("Hello")
-    time.sleep(A_WHILE)
+    skip_ahead(pi)
     assert model.asked("extract") == []
     assert re.fullmatch(r"compactd 7\d% · off", pi.footers()[-1])
 
@@ -147,7 +152,7 @@ def test_off_stops_the_triggers_until_on_and_survives_a_reload(start_pi, model):
     until(lambda: compactions(pi))
     pi.command("/rollback")
     assert log("n00", 20) in pi.say("Once more").text
-    time.sleep(A_WHILE)
+    skip_ahead(pi)
     assert len(compactions(pi)) == 1
 
 
@@ -168,7 +173,7 @@ def test_a_timer_after_a_reload_or_a_session_switch_does_not_crash(start_pi, mod
         pi.say("Hello")
         until(lambda count=count: len(model.asked("extract")) > count)
         replace()
-    time.sleep(A_WHILE)
+    skip_ahead(pi)
 
     assert all(request.abandoned for request in model.asked("extract"))
     assert RULE not in pi.say("A new start").text

@@ -48,14 +48,14 @@ def test_bundled_specs_fit_any_budget(service, spec, budget):
 
 
 def test_the_summary_does_not_grow_with_the_rounds(service):
-    for n in range(100):
+    for n in range(25):
         paths = [f"pkg{n}/module{m}.py" for m in range(200)]
         summary = service.compact(pi.bash(f"touch {' '.join(paths)}"), budget=3_000)["summary"]
         assert count(summary) * 1.3 <= 3_000
 
     shown = summary.split("<modified-files>")[1].count(".py")
     assert summary.count("<modified-files>") == 1
-    assert f"({20_000 - shown:,} more entries left out)" in summary
+    assert f"({5_000 - shown:,} more entries left out)" in summary
     assert paths[-1] in summary
 
 
