@@ -46,6 +46,7 @@ class Request(Fact):
     attachments: tuple[str, ...]
     # The sentences that state a rule.
     rules: tuple[str, ...]
+    is_correction: bool
 
 
 @dataclass(frozen=True, slots=True)

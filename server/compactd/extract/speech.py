@@ -17,6 +17,9 @@ _STANDING_RULE = re.compile(
     r"|remember|only use|siempre|nunca|sempre|toujours|jamais|immer|niemals|всегда|никогда)\b"
     r"|항상|절대|반드시|不要|必须|永远|禁止|必ず|絶対"
 )
+_CORRECTION = re.compile(
+    r"\b(?:no|wrong|not what|instead|actually|don['’]?t|do not|stop|should be|prefer|always|never)\b", re.I
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _SCANNED_CHARS, _RULE_CHARS, _RULES_PER_MESSAGE = 4_000, 400, 4
 _QUESTION_CHARS = 300
@@ -43,6 +46,7 @@ def see_request(ledger: Ledger, event: Event) -> None:
         images=message.images,
         attachments=tuple(map(redact, message.attachments)),
         rules=_rules_in(text),
+        is_correction=bool(_CORRECTION.search(text)),
     )
     ledger.add(request)
 

@@ -47,7 +47,7 @@ from compactd.views.user_messages import kept_by_host
 
 # However long the user's words are, the story gets this much.
 _ESSENTIAL_CHARS, _USEFUL_CHARS = 600, 5_000
-_RECENT_ACTIONS, _TYPED_CHARS = 25, 300
+_RECENT_ACTIONS, _TYPED_CHARS, _REACTION_CHARS = 25, 300, 250
 # Room that is left over is not spent on lines that add less than this for each character.
 _LEAST_RATE, _SHORT_STORY_CHARS = 0.004, 3_000
 _CONFIRMS = re.compile(
@@ -182,13 +182,15 @@ def _only_pushes(command: str) -> bool:
 
 def _standing(viewpoint: Viewpoint, in_now: set[int]) -> list[Told]:
     """Less what `now` tells, and the work that the user says they have undone."""
-    undone = {each.turn - 1 for each in viewpoint.latest.all(Request) if _UNDID.search(each.text[:300])}
-    return [
-        told
-        for told in _told(viewpoint)
-        if told.fact.position not in in_now
-        and not (told.fact.turn in undone and isinstance(told.fact, Reply | Edit))
-    ]
+    told = [each for each in _told(viewpoint) if each.fact.position not in in_now]
+    undone = {turn for turn, words in _next_words(told, viewpoint).items() if _UNDID.search(words)}
+    return [each for each in told if not (each.fact.turn in undone and isinstance(each.fact, Reply | Edit))]
+
+
+def _next_words(told: Sequence[Told], viewpoint: Viewpoint) -> dict[int, str]:
+    """By turn, how the user's next message begins."""
+    following = (viewpoint.latest.get(Request, str(turn + 1)) for turn in {each.fact.turn for each in told})
+    return {request.turn - 1: request.text[:_REACTION_CHARS] for request in following if request}
 
 
 def _told(viewpoint: Viewpoint) -> Iterator[Told]:
@@ -233,7 +235,7 @@ def _told(viewpoint: Viewpoint) -> Iterator[Told]:
 
 def _weighed(told: Sequence[Told], viewpoint: Viewpoint) -> list[Line]:
     """Recent lines, and those that bear on the current request, count for more."""
-    verdicts = {request.turn - 1: _verdict(request.text[:200]) for request in viewpoint.latest.all(Request)}
+    verdicts = {turn: _verdict(words) for turn, words in _next_words(told, viewpoint).items()}
     end, turn = max(viewpoint.facts.events.position, 1), viewpoint.facts.events.turn
     return [
         Line(

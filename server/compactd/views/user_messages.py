@@ -11,9 +11,6 @@ from compactd.text import Json, common_start, head, plural
 from compactd.views.base import FactView, Viewpoint
 
 _STRUCTURE = re.compile(r"\n(?= {0,3}(?:#|\[\d+\]))")
-_CORRECTION = re.compile(
-    r"\b(?:no|wrong|not what|instead|actually|don['’]?t|do not|stop|should be|prefer|always|never)\b", re.I
-)
 _FRAMES = re.compile(r"((?:\n[ \t]++at [^\n]*+){3})(?:\n[ \t]++at [^\n]*+){3,}+")
 _OPENING_CHARS, _SLACK_CHARS = 100, 40
 # Up to this length a message was typed. A longer one is mostly a paste.
@@ -72,9 +69,7 @@ class UserCorrections(FactView):
     repeated_by = ("user-messages",)
 
     def data(self, viewpoint: Viewpoint) -> Json:
-        corrections = (
-            request for request in viewpoint.facts.all(Request) if _CORRECTION.search(request.text)
-        )
+        corrections = (request for request in viewpoint.facts.all(Request) if request.is_correction)
         return [{"timestamp": each.timestamp, "text": each.text, "ref": each.ref} for each in corrections]
 
     def line(self, path: EntryPath, value: Json) -> str:
