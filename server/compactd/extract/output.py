@@ -8,7 +8,7 @@ from compactd.text import Json, head, one_line, to_json, without_colours
 
 _CAUSE = re.compile(
     r"error|exception|panic|fatal|\bfail|assert|expected|denied|refused|not found|no such|cannot|can't"
-    r"|could not|undefined|timed out|invalid|vulnerab|✗|✖|×|^e  |^\S+:\d+:"
+    r"|could not|undefined|timed out|invalid|vulnerab|^(?:unknown|unrecogni[sz]ed) |✗|✖|×|^e  |^\S+:\d+:"
 )
 _NOTHING_WRONG = ("no errors found.", "no errors.", "no vulnerabilities found.")
 _RAISED = re.compile(r"[\w.]+(?:Error|Exception)\b")
@@ -33,6 +33,9 @@ _COUNT = re.compile(
     r"|\ball (?:checks|tests) passed",
     re.I,
 )
+_COMMITTED = re.compile(r"\[[^\]]+ [0-9a-f]{7,40}\] ")
+# Runners draw rules and frames with these.
+_DRAWN_RULE = re.compile("[\u2500-\u257f]{3,}")
 _DIGITS = re.compile(r"\d+")
 _URL = re.compile(r"https?://\S")
 _IDENTIFYING_KEY = re.compile(
@@ -90,6 +93,9 @@ def gist(output: str, failed: bool, chars: int = _WHOLE_CHARS) -> str:
         return " | ".join(lines)
     if failed:
         return " | ".join(decisive_lines(output)[:3])
+    if committed := next(filter(_COMMITTED.match, lines), None):
+        # The rest is what its hooks printed.
+        return head(committed, chars)
     # A runner that goes through packages counts each alike.
     counts = {_DIGITS.sub("", line): line for line in lines[-_LAST_LINES:] if _COUNT.search(line)}
     if telling := [*counts.values()] or [line for line in lines if _URL.search(line)][:2]:
@@ -111,7 +117,8 @@ def opening(output: str, chars: int) -> str:
 
 
 def _lines(output: str) -> tuple[str, ...]:
-    lines = (one_line(line[:1_000]) for line in redact(without_colours(ends_of(output))).splitlines())
+    text = _DRAWN_RULE.sub(" ", redact(without_colours(ends_of(output))))
+    lines = (one_line(line[:1_000]) for line in text.splitlines())
     return tuple(
         line
         for line in dict.fromkeys(lines)

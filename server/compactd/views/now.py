@@ -218,7 +218,8 @@ def _outcome_text(outcome: Outcome, viewpoint: Viewpoint) -> str:
     says = opening(outcome.output, 240) if is_answer else gist(outcome.output, outcome.failed)
     label = "ran" if outcome.label == "ok" and outcome.kind is not Kind.SHELL else outcome.label
     where = f" ({outcome.ref})" if len(outcome.output) > 4 * len(says) + 200 else ""
-    action = outcome.action if outcome.kind is Kind.SHELL else viewpoint.paths.in_text(outcome.action)
+    shortened = viewpoint.paths.in_command if outcome.kind is Kind.SHELL else viewpoint.paths.in_text
+    action = shortened(outcome.action)
     return f"`{head(action, 160)}` → {outcome_text(label, viewpoint.paths.in_text(says))}{where}"
 
 

@@ -14,7 +14,9 @@ _INTENDS = re.compile(
     r"(?:(?:now|next|first|also|then|so|finally),? )*(?:let me|let['’]s|I['’]ll|I will|(?:I "
     r"|we )?(?:also )?need to"
     r"|I should|I['’]m (?:now |also |still )?\w+ing\b)"
-    rf"|(?:now|next|first|then|also|finally),? (?:{_VERBS}) ",
+    rf"|(?:now|next|first|then|also|finally),? (?:{_VERBS}) "
+    # Such as "Now step 4: the parser" and "Now for the tests".
+    r"|(?:now|next),? (?:for |on ?to |(?:\w+ )?[a-z]*\d+[:.] )",
     re.I,
 )
 _THEN_INTENDS = re.compile(

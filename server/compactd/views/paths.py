@@ -43,6 +43,10 @@ class Paths:
     def in_text(self, text: str) -> str:
         return text.replace(f"{self.root}/", "") if len(self.root) > 1 else text
 
+    def in_command(self, command: str) -> str:
+        """Many agents open each command by going to the project's folder."""
+        return command.removeprefix(f"cd {self.root} && ")
+
 
 def _relative(root: str, path: str) -> str:
     return path.removeprefix(f"{root}/") if root else path

@@ -24,7 +24,7 @@ _DECORATION = re.compile(
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\((?!https?:)[^)\n]{1,400}\)")
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?]) +(?=[^a-z])|(?<=[。！？])")
 _EMPTY_HEADING = re.compile(
-    r"(?:summary|overview|changes(?: made)?|what (?:I did|changed|was done)|done|notes?|details"
+    r"(?:(?:\w+ )?summary|overview|changes(?: made)?|what (?:I did|changed|was done)|done|notes?|details"
     r"|key changes|features|results?)\W*",
     re.I,
 )
@@ -44,7 +44,7 @@ _INTENDS = re.compile(
 )
 _PLEASANTRY = re.compile(
     r"(?:perfect|great|good|excellent|nice|ok|okay|done|sure|right|ah+|aha|hmm+|got it|found it|I see"
-    r"|now I (?:see|understand|have)"
+    r"|now I (?:can )?(?:see|understand|have)"
     r"|you['’]re (?:absolutely )?right|you are right|sorry|thanks|understood|there['’]s the"
     r"|I found the|here['’]s)\b[^`]{0,28}",
     re.I,
@@ -55,6 +55,7 @@ _IS_READY = re.compile(
 _INTERJECTION = re.compile(
     r"(?:perfect|great|good|excellent|ah+|aha|ok|okay|you['’]re (?:absolutely )?right)\s*[,—–-]+ *", re.I
 )
+LEAD_SEPARATOR = " > "
 _LEAD_CHARS, _PASSAGE_CHARS, _LONGEST = 90, 220, 700
 _SHORT_ITEM_CHARS = 70
 _CODE_LINES, _CODE_CHARS = 6, 260
@@ -172,7 +173,7 @@ class _Reader:
     def _add(self, text: str, shape: Shape, parent: str = "") -> None:
         if not text or len(text) > _LONGEST:
             return
-        lead = " > ".join(filter(None, (self._heading, parent or self._introduction)))
+        lead = LEAD_SEPARATOR.join(filter(None, (self._heading, parent or self._introduction)))
         # What introduced this has now become its lead.
         if self.found and (introduction := parent or self._introduction):
             before = self.found[-1].text.removesuffix(".")

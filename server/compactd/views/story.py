@@ -27,9 +27,11 @@ from compactd.extract.work import acts_on_world
 from compactd.importance import Importance
 from compactd.text import Json, head, one_line
 from compactd.views.base import FactView, Viewpoint
+from compactd.views.lessons import told_failure
 from compactd.views.now import facts_shown, last_reply
 from compactd.views.overtaken import Overtaken
 from compactd.views.passing import tells_of_work_left
+from compactd.views.prose import LEAD_SEPARATOR
 from compactd.views.ranking import Line, ranked
 from compactd.views.standing import COMMITS_SHOWN, commit_text
 from compactd.views.telling import (
@@ -39,7 +41,6 @@ from compactd.views.telling import (
     joined,
     run_text,
     told_edits,
-    told_failure,
     told_plan,
     told_words,
 )
@@ -115,7 +116,7 @@ class Story(FactView):
             # The turn keeps apart the speakers and leads that read alike.
             yield f"{value['turn']} {value['speaker']}:"
         if "lead" in value:
-            yield f"{value['turn']} {value['lead']}:"
+            yield from (f"{value['turn']} {part}:" for part in value["lead"].split(LEAD_SEPARATOR, 1))
 
     def markdown(self, data: Json) -> str:
         lines = []
@@ -220,7 +221,8 @@ def _told(viewpoint: Viewpoint) -> Iterator[Told]:
     for failure in facts.all(Failure):
         # The messages that stay may have settled it.
         latest = viewpoint.latest.get(Failure, failure.subject)
-        yield from told_failure(latest if latest and latest.position == failure.position else failure, paths)
+        current = latest if latest and latest.position == failure.position else failure
+        yield from told_failure(current, viewpoint.latest.all(Run), paths)
     commits = viewpoint.latest.standing(Commit)
     for commit in commits[:-COMMITS_SHOWN] if "now" in viewpoint.sections else commits:
         if commit.position > facts.events.position:

@@ -12,13 +12,12 @@ from typing import NamedTuple
 
 from compactd.assemble.view import indented
 from compactd.extract.changes import PROSE
-from compactd.extract.facts import Action, Edit, Fact, Failure, PlanDocument, Remark, Reply, Run
-from compactd.extract.output import ENDING, names_a_cause
+from compactd.extract.facts import Action, Edit, Fact, PlanDocument, Remark, Reply, Run
+from compactd.extract.output import ENDING
 from compactd.extract.plans import CHECKBOX, STATUSES
-from compactd.extract.work import family_of
-from compactd.text import Json, common_start, head, plural
+from compactd.text import Json, common_start, plural
 from compactd.views.paths import Paths
-from compactd.views.prose import Passage, passages
+from compactd.views.prose import LEAD_SEPARATOR, Passage, passages
 
 # These five are matched against lower case, which is twice as quick as ignoring case.
 _EXPLAINS = re.compile(
@@ -185,40 +184,6 @@ def _told_names(name: str, newest_first: Sequence[Edit], settled: set[tuple[str,
         yield Told(newest_first[0], f"{name}: {'; '.join(clauses)}", 1.2)
 
 
-def told_failure(failure: Failure, paths: Paths) -> Iterator[Told]:
-    """A failure that is over is told only as a lesson: with a cause that it takes words to give."""
-    lines = [paths.in_text(line) for line in failure.lines]
-    cause = next((line for line in lines if line.count(" ") >= 4), None)
-    if not cause or failure.nature == "action" or not failure.work:
-        return
-    if failure.nature == "slip" and not names_a_cause(cause):
-        return
-    # Runners name the test on a line of its own.
-    says = " | ".join(head(line, 170) for line in dict.fromkeys((lines[0], cause)))
-    times = f" {failure.attempts} times" if failure.attempts > 1 else ""
-    checks = [" ".join(step.words) for step in failure.work if family_of(step)]
-    command = " && ".join(checks) if checks and len(failure.action) > 60 else failure.action
-    text = f'`{head(command, 100)}` failed{times} with "{says}"{_ending(failure, paths)}'
-    yield Told(failure, text, 1.4 if failure.nature == "check" else 0.55)
-
-
-def _ending(failure: Failure, paths: Paths) -> str:
-    edited = listed([paths.short(path) for path in failure.edited], 3)
-    remedy = head(" ".join(failure.remedy.split()), 80)
-    if failure.is_resolved:
-        return (
-            f"; it passed after edits to {edited}"
-            if edited
-            else f"; it passed after `{remedy}`"
-            if remedy
-            else "; it passed later"
-        )
-    if remedy and failure.nature == "check":
-        return f"; then {f'{edited} changed, and ' * bool(edited)}`{remedy}` worked"
-    is_open = failure.superseded_by is None and failure.nature == "check" and edited
-    return "; files were edited since, and it was not run again" if is_open else ""
-
-
 def action_text(action: Action) -> str:
     return f"{'Failed' if action.failed else 'Did'}: `{action.action}`" + (
         f" → {action.says}" if action.says else ""
@@ -231,7 +196,8 @@ def has_news(run: Run) -> bool:
 
 
 def run_text(run: Run, paths: Paths) -> str:
-    return f"`{' '.join(run.command.split())}` → {outcome_text(run.label, paths.in_text(run.says))}"
+    command = paths.in_command(" ".join(run.command.split()))
+    return f"`{command}` → {outcome_text(run.label, paths.in_text(run.says))}"
 
 
 def outcome_text(label: str, says: str) -> str:
@@ -242,15 +208,22 @@ def outcome_text(label: str, says: str) -> str:
 
 
 def joined(entries: Sequence[Json]) -> str:
-    """Passages of one speaker as running text, with each lead once."""
-    blocks = []
+    """Passages of one speaker as running text. Each heading is given once, with its parts below it."""
+    lines, heading = [], ""
     for lead, under in groupby(entries, key=lambda entry: entry.get("lead", "")):
         text = ""
         for entry in under:
             is_ended = text.endswith((".", "!", "?", ":", "。"))
             text += (" " if is_ended else "; " if entry.get("isItem") else ". ") * bool(text) + entry["text"]
-        blocks.append(f"{lead}: {text}" if lead else text)
-    return indented("\n".join(blocks))
+        # What a last colon introduced was left out.
+        text = f"{text[:-1]}." if text.endswith(":") else text
+        outer, _, inner = lead.partition(LEAD_SEPARATOR)
+        if outer and outer == heading:
+            lines.append(f"  {inner}: {text}" if inner else f"  {text}")
+        else:
+            lines.append(f"{lead}: {text}" if lead else text)
+        heading = outer
+    return indented("\n".join(lines))
 
 
 def listed(names: Sequence[str], most: int = _MOST_FILES) -> str:

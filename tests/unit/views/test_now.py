@@ -116,3 +116,12 @@ def test_with_kept_messages_it_shows_neither_their_steps_nor_an_older_branch(ser
     text = section(service.compact(messages, keepRecentTokens=1_000)["summary"], "Now")
 
     assert "Branch: new" in text and "last steps" not in text
+
+
+def test_a_commit_is_told_by_its_own_line_and_not_by_its_hooks(service):
+    hooks = "".join(f"Checked {n} files in 9ms. No fixes applied.\n" for n in range(20, 29))
+    commit = pi.bash("git commit -am Trim", f"{hooks}[main 1a2b3c4] Trim\n 1 file changed")
+
+    summary = service.compact([pi.user("Commit it"), *commit])["summary"]
+
+    assert "→ [main 1a2b3c4] Trim" in summary and "No fixes applied" not in summary

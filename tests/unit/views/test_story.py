@@ -284,3 +284,47 @@ def test_work_that_was_left_in_the_middle_of_a_turn_is_over_by_its_reply(story):
     told = story(step, [pi.assistant("The manual now describes only checkpoints.")])
 
     assert "liveView" not in told and "only checkpoints" in told
+
+
+@pytest.mark.parametrize(
+    ("wrong", "refusal", "right"),
+    [
+        ("deployctl plan --fast prod", "Error: unknown flag: --fast", "deployctl plan prod"),
+        ("wrap cargo fmt --all", "error: unrecognized subcommand 'cargo'", "cargo fmt --all"),
+    ],
+)
+def test_a_refused_command_is_told_with_the_one_that_worked(story, wrong, refusal, right):
+    program = wrong.split()[0]
+    text = story(pi.bash(wrong, refusal, 2), pi.bash(f"{program} login"), pi.bash(right))
+
+    assert f'`{wrong}` failed with "{refusal}"; `{right}` worked' in text
+
+
+def test_asking_for_help_is_no_correction(story):
+    refused = pi.bash("deployctl plan --fast", "Error: unknown flag: --fast", 2)
+
+    assert "worked" not in story(refused, pi.bash("deployctl plan --help", "Usage: deployctl plan"))
+
+
+def test_a_heading_is_given_once_for_all_its_parts(story):
+    reply = (
+        "## The cache grows without bound\n\nEntries in `token_cache` are never evicted.\n\n"
+        "Risk:\n- A worker reaches 4 GB after 9 days\n\nRemedy:\n- Cap it at 512 entries with `LruMap`"
+    )
+
+    text = story([pi.assistant(reply)])
+
+    assert text.count("The cache grows without bound") == 1
+    assert "Risk: A worker reaches 4 GB" in text and "Remedy: Cap it at 512" in text
+
+
+def test_a_drawn_rule_is_no_part_of_an_error(story):
+    output = f"src/a.ts:3:1 lint/noUnusedImports {'━' * 60}\n× This import is never used here."
+    text = story(pi.bash("npm run lint", output, 1), change("src/a.ts", "a", "b"), pi.bash("npm run lint"))
+
+    assert "noUnusedImports | × This import" in text
+
+
+@pytest.mark.parametrize("sentence", ["Now step 4: the parser_v2 module.", "Now for the parser_v2 tests."])
+def test_a_step_that_is_only_announced_is_not_told(story, sentence):
+    assert "parser_v2" not in story([pi.assistant(f"The lexer_v2 emits 14 kinds of token. {sentence}")])
