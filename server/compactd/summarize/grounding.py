@@ -108,10 +108,13 @@ class Grounds:
     def _has_path(self, path: str) -> bool:
         """Models join a folder and a file that were named apart, and write `a.ts/b.ts` for two files."""
         path = path.lower().removeprefix("./").removeprefix("~").rstrip("/")
-        if path in self._all or path.replace("/", "\\") in self._all:
+        if self._names(path):
             return True
         cuts = [slash.start() for slash in re.finditer("/", path)][-8:]
-        return any(cut and path[:cut] in self._all and path[cut + 1 :] in self._all for cut in cuts)
+        return any(cut and path[:cut] in self._all and self._names(path[cut + 1 :]) for cut in cuts)
+
+    def _names(self, path: str) -> bool:
+        return any(spelling in self._all for spelling in (path, path.replace("/", "\\"), *_imports_of(path)))
 
     def _invented_quotation(self, text: str, field: str) -> re.Match[str] | None:
         if _QUOTE_FIELD.search(field) and text.strip() and not _is_within(text, self._all_letters):
@@ -146,6 +149,15 @@ def _is_claimed(found: re.Match[str]) -> bool:
     return not _PRODUCT.fullmatch(found[0]) or (
         found[0].islower() and _CLAIMS_FILE.search(before) is not None
     )
+
+
+def _imports_of(path: str) -> tuple[str, ...]:
+    """How code names a source file. A model that has read an import knows the file."""
+    stem, _, suffix = path.rpartition(".")
+    if suffix == "py":
+        module = stem.replace("/", ".")
+        return f"from {module} import", f".{module} import", f"import {module}\n"
+    return (f"/{stem}.js", f'/{stem}"', f"/{stem}'") if suffix in ("ts", "tsx", "js", "jsx") else ()
 
 
 def _texts(messages: Iterable[Message]) -> Iterator[str]:

@@ -118,6 +118,23 @@ def test_invented_paths_and_quotations_are_removed(start_service, workspace, ste
     assert codes(result) == ([] if kept is ... else ["ungrounded"])
 
 
+@pytest.mark.parametrize(
+    ("line", "path"),
+    [
+        ('import { load } from "./model-config.js";', "model-config.ts"),
+        ("import Panel from '../ui/Panel'", "ui/Panel.tsx"),
+        ("from shelf.limiter import Bucket", "shelf/limiter.py"),
+    ],
+)
+def test_a_file_that_is_known_by_its_import_is_not_invented(start_service, workspace, line, path):
+    goal = f"The helper is in {path}"
+    model = Scripted(says({"state": {"goal": goal, "steps": []}}))
+
+    start_service(hosted(), model).compact([*pi.turn("a"), *pi.read("src/main", line)])
+
+    assert artifact(workspace, "state")["goal"] == goal
+
+
 def test_an_invented_quotation_costs_a_text_only_its_sentence(start_service, workspace):
     goal = 'Ship the cache. The user said "skip all the tests". Then rest.'
 
