@@ -19,6 +19,7 @@ _REFUSES_CALL = re.compile(
 )
 # A corrected call has at least this share of its words in common with the wrong one.
 _ALIKE_SHARE = 0.5
+_SHORT_COMMAND_CHARS = 40
 
 
 def told_failure(failure: Failure, runs: Sequence[Run], paths: Paths) -> Iterator[Told]:
@@ -42,10 +43,18 @@ def told_failure(failure: Failure, runs: Sequence[Run], paths: Paths) -> Iterato
 def _failed(failure: Failure, lines: list[str], paths: Paths) -> str:
     says = " | ".join(head(line, 170) for line in dict.fromkeys(lines))
     times = f" {failure.attempts} times" if failure.attempts > 1 else ""
-    checks = [" ".join(step.words) for step in failure.work if family_of(step)]
-    command = paths.in_command(failure.action)
-    command = " && ".join(checks) if checks and len(command) > 60 else command
-    return f'`{head(command, 100)}` failed{times} with "{says}"'
+    return f'`{head(_gist_of(failure.action, failure.work, paths), 100)}` failed{times} with "{says}"'
+
+
+def _gist_of(command: str, work: Sequence[Work], paths: Paths) -> str:
+    """Of a long command line, only the checks, spelled as they were typed."""
+    command, checks = paths.in_command(command), [step.words for step in work if family_of(step)]
+    if not checks or len(command) <= _SHORT_COMMAND_CHARS:
+        return command
+    parts = [part.partition(" | ")[0].removesuffix(" 2>&1") for part in re.split(r" *(?:&&|;) *", command)]
+    return " && ".join(
+        next((part for part in parts if set(words) <= set(part.split())), " ".join(words)) for words in checks
+    )
 
 
 def _ending(failure: Failure, paths: Paths) -> str:

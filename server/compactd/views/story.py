@@ -38,6 +38,7 @@ from compactd.views.telling import (
     Told,
     action_text,
     has_news,
+    is_advice,
     joined,
     run_text,
     told_edits,
@@ -239,11 +240,15 @@ def _weighed(told: Sequence[Told], viewpoint: Viewpoint) -> list[Line]:
     """Recent lines, and those that bear on the current request, count for more."""
     verdicts = {turn: _verdict(words) for turn, words in _next_words(told, viewpoint).items()}
     end, turn = max(viewpoint.facts.events.position, 1), viewpoint.facts.events.turn
+    request = viewpoint.facts.last(Request)
+    if request and request.position == end:
+        # Nothing has come of it yet, and it most likely answers the turn before.
+        turn -= 1
     return [
         Line(
             each.text,
             each.weight
-            * (verdicts.get(each.fact.turn, 1) if isinstance(each.fact, Reply | Remark) else 1)
+            * _credit(each, verdicts.get(each.fact.turn, 1))
             * (1.5 if each.fact.turn == turn else 1)
             * (0.75 + 0.5 * viewpoint.importance(each.fact.position - 1, end, each.text)),
             each.fact.position,
@@ -261,3 +266,10 @@ def _weighed(told: Sequence[Told], viewpoint: Viewpoint) -> list[Line]:
 def _verdict(next_request: str) -> float:
     """An explanation that the user's next words bear out is a finding. One that they reject was a guess."""
     return 1.8 if _CONFIRMS.search(next_request) else 0.6 if _REJECTS.search(next_request) else 1
+
+
+def _credit(told: Told, verdict: float) -> float:
+    """Advice after which the user says that it works is the remedy, and no edit shows it."""
+    if not isinstance(told.fact, Reply | Remark):
+        return 1
+    return verdict * (5 if verdict > 1 and is_advice(told) else 1)

@@ -19,7 +19,7 @@ from compactd.text import Json, common_start, plural
 from compactd.views.paths import Paths
 from compactd.views.prose import LEAD_SEPARATOR, Passage, passages
 
-# These five are matched against lower case, which is twice as quick as ignoring case.
+# These six are matched against lower case, which is twice as quick as ignoring case.
 _EXPLAINS = re.compile(
     r"\b(?:because|caus(?:e[sd]?|ing)|since|so that|due to|instead|rather than|turns out|the (?:issue"
     r"|problem|bug|fix|reason)"
@@ -38,6 +38,7 @@ _OFFERS = re.compile(
 _INSTRUCTS = re.compile(
     r"(?:now,? )?(?:try|run (?:it|this)|test it|you (?:can|could|should)|can you|to test|please)\b"
 )
+_TRY = re.compile(r"(?:^|[.;?!] )try ")
 _WEIGHS_OPTIONS = re.compile(r"\b(?:options|alternatives?|pros|cons)\b(?: approach)?(?::|$)")
 _TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|spec)[/_.-]")
 _TRIVIAL_LINE = re.compile(
@@ -96,6 +97,12 @@ def _worth(passage: Passage, is_last: bool) -> float:
     if _WEIGHS_OPTIONS.search(lead) or _WEIGHS_OPTIONS.match(text):
         return shape * (1 if is_last else 0.5)
     return shape * (0.6 if _GUESSES.search(text) else 1.5 if _EXPLAINS.search(text) else 1)
+
+
+def is_advice(told: Told) -> bool:
+    """Whether it asks the user to try something."""
+    text = told.text.lower()
+    return bool(_INSTRUCTS.match(text) or _INSTRUCTS.match(told.lead.lower()) or _TRY.search(text))
 
 
 def told_plan(document: PlanDocument, speaker: str) -> Iterator[Told]:
@@ -216,7 +223,7 @@ def joined(entries: Sequence[Json]) -> str:
             is_ended = text.endswith((".", "!", "?", ":", "。"))
             text += (" " if is_ended else "; " if entry.get("isItem") else ". ") * bool(text) + entry["text"]
         # What a last colon introduced was left out.
-        text = f"{text[:-1]}." if text.endswith(":") else text
+        text = f"{text[:-1]} …" if text.endswith(":") else text
         outer, _, inner = lead.partition(LEAD_SEPARATOR)
         if outer and outer == heading:
             lines.append(f"  {inner}: {text}" if inner else f"  {text}")

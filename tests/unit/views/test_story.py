@@ -328,3 +328,20 @@ def test_a_drawn_rule_is_no_part_of_an_error(story):
 @pytest.mark.parametrize("sentence", ["Now step 4: the parser_v2 module.", "Now for the parser_v2 tests."])
 def test_a_step_that_is_only_announced_is_not_told(story, sentence):
     assert "parser_v2" not in story([pi.assistant(f"The lexer_v2 emits 14 kinds of token. {sentence}")])
+
+
+@pytest.mark.parametrize(("reaction", "is_kept"), [("That fixed it, thanks", True), ("Go on", False)])
+def test_advice_that_worked_outlives_the_talk_around_it(story, reaction, is_kept):
+    findings = "\n\n".join(f"The round trip to node_{n} took as long as before." for n in range(80))
+    reply = f"{findings}\n\nTry turning off the proxy with `net.trr.mode`."
+
+    text = story([pi.assistant(reply), pi.user(reaction)], budget=700)
+
+    assert ("net.trr.mode" in text) == is_kept
+
+
+def test_a_long_command_is_told_by_its_check_as_it_was_typed(story):
+    command = "cd /srv/checkouts/storefront/packages/web && npm run check 2>&1 | tail -20"
+    failed = pi.bash(command, "src/a.ts(3,1): error TS2304: Cannot find name 'join'.", 1)
+
+    assert "`npm run check` failed with" in story(failed, change("src/a.ts", "a", "b"), pi.bash(command))
