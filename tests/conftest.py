@@ -1,6 +1,9 @@
 import contextlib
+import gc
 import os
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -26,10 +29,22 @@ _MODEL_VARIABLES = (
 )
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The frameworks that the tests import are a million objects, which each collection would walk."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """No test sees the user's own settings, conversations or keys."""
-    folder = tmp_path_factory.mktemp("home")
+    folder = Path(tempfile.mkdtemp(prefix="home", dir=tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("HOME", str(folder))
     for name in list(os.environ):
         if name in _HOST_VARIABLES + _MODEL_VARIABLES or name.upper().endswith(

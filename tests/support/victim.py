@@ -12,6 +12,7 @@ from compactd.store.database import Database
 from compactd.workspace import Workspace
 from support import pi
 
+importlib.import_module("compactd.service.compaction")
 importlib.import_module("compactd.service.forget")
 count("warm")
 bundled_spec(BUILT_IN)

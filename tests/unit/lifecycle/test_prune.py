@@ -84,12 +84,12 @@ def test_a_giant_final_result_is_shortened_and_its_pair_kept(service):
 
 def test_the_prefix_is_byte_stable_between_rare_batches(service):
     context, batches = [pi.user("Go")], 0
-    for n in range(200):
+    for n in range(100):
         context += pi.read(f"src/{n}.py", pi.log(f"t{n}", 120))
         edits = prune(service, context)["edits"]
         context, batches = pi.with_edits(context, edits), batches + bool(edits)
 
-    assert 1 <= batches <= 10
+    assert 2 <= batches <= 4
 
 
 def test_pruning_changes_no_later_summary(service):
