@@ -17,7 +17,7 @@ _GRAVE = re.compile("rror|FAIL|ERROR|fatal|FATAL|panic|Exception")
 # What runners, package managers and hosts print around the news.
 _NOISE = re.compile(
     r"^(?:npm (?:(?:ERR!|error) (?:code|path|workspace|location|command|Lifecycle)|(?i:warn|notice))"
-    r"|[>$] |at "
+    r"|[>$] |at |WARNING: Running pip|\[notice\] "
     r"|hint: |remote: (?!.*(?:error|denied|reject|fatal))|\? .*\[no test files\]"
     r"|\((?:\w+ completed with )?no output\)|Shell cwd was reset"
     r"|Debugger (?:attached|listening)|Waiting for the debugger|\(Use `node|\(node:\d+\))"

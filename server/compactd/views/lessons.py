@@ -52,9 +52,11 @@ def _gist_of(command: str, work: Sequence[Work], paths: Paths) -> str:
     if not checks or len(command) <= _SHORT_COMMAND_CHARS:
         return command
     parts = [part.partition(" | ")[0].removesuffix(" 2>&1") for part in re.split(r" *(?:&&|;) *", command)]
-    return " && ".join(
-        next((part for part in parts if set(words) <= set(part.split())), " ".join(words)) for words in checks
-    )
+    typed = [
+        next((part for part in parts if set(words) <= {word.strip("'\"") for word in part.split()}), "")
+        for words in checks
+    ]
+    return " && ".join(typed) if all(typed) else command
 
 
 def _ending(failure: Failure, paths: Paths) -> str:

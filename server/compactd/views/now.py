@@ -16,8 +16,9 @@ from compactd.views import standing
 from compactd.views.base import FactView, Viewpoint
 from compactd.views.prose import passages
 from compactd.views.ranking import Line, ranked
-from compactd.views.telling import has_news, joined, listed, outcome_text, told_words
+from compactd.views.telling import has_news, listed, outcome_text
 from compactd.views.user_messages import entry_of, request_line, request_steps
+from compactd.views.words import excerpt_fields, joined, told_words
 
 _HEADINGS = {
     "failing": "Failed, and nothing later shows it mended:",
@@ -237,12 +238,6 @@ def _reply_entries(viewpoint: Viewpoint) -> list[Json]:
     ]
     order = list(ranked(lines, (), _REPLY_USEFUL_CHARS if viewpoint.has_notes else _REPLY_CHARS))
     return [
-        {
-            "text": told[index].text,
-            "lead": told[index].lead,
-            "isItem": told[index].is_item,
-            "ref": reply.ref,
-            "rank": order.index(index),
-        }
+        {"text": told[index].text, "ref": reply.ref, "rank": order.index(index)} | excerpt_fields(told[index])
         for index in sorted(order)
     ]

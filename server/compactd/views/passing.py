@@ -11,8 +11,8 @@ _VERBS = (
     "|rewrite|run|stage|test|update|verify|wire|write"
 )
 _INTENDS = re.compile(
-    r"(?:(?:now|next|first|also|then|so|finally),? )*(?:let me|let['’]s|I['’]ll|I will|(?:I "
-    r"|we )?(?:also )?need to"
+    r"(?:(?:now|next|first|also|then|so|finally|after that),? )*(?:let me|let['’]s|I['’]ll|I will"
+    r"|(?:I |we )?(?:also )?need to"
     r"|I should|I['’]m (?:now |also |still )?\w+ing\b)"
     rf"|(?:now|next|first|then|also|finally),? (?:{_VERBS}) "
     # Such as "Now step 4: the parser" and "Now for the tests".
@@ -22,6 +22,11 @@ _INTENDS = re.compile(
 _THEN_INTENDS = re.compile(
     r"(?:,? [—–-]+|[,;](?: so| and)?) (?:let me|let['’]s|I['’]ll|I['’]m \w+ing)\b.*", re.I
 )
+# What only leads up to an intention, such as "Now," and "To mend this,", is no sentence without it.
+_LEADS_UP = re.compile(
+    r"\S*(?: \S+)?$|(?:to|in order|before|after|once|if|when|while|based on|given|with|now that)\b[^,]*$",
+    re.I,
+)
 _CHECK = r"\b(?:tests?|suite|checks?|CI|jobs?|builds?|compiles?|lint|workflow|verification|run|shards?)\b"
 _UNDER_WAY = re.compile(
     rf"{_CHECK}.{{0,80}}\b(?:so far|(?:is|are) (?:still |now )?"
@@ -30,13 +35,13 @@ _UNDER_WAY = re.compile(
 )
 _REPOSITORY = re.compile(
     r"\b(?:uncommitted|not (?:yet )?(?:been )?(?:committed|pushed)|no code has been committed"
-    r"|tree (?:is )?clean"
+    r"|tree (?:is )?clean|(?:no|nothing is) staged|already committed"
     r"|ready (?:to|for) (?:commit|push|review|tag|the new release))",
     re.I,
 )
 # Each match of those two has one of these, which are far quicker to look for.
 _MAY_BE_STATE = re.compile(
-    "so far|running|compiling|linking|building|queued|pending|progress|committed|pushed|clean|ready"
+    "so far|running|compiling|linking|building|queued|pending|progress|committed|staged|pushed|clean|ready"
 )
 _ALL_IS_WELL = re.compile(
     rf"{_CHECK}.*\b(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|succe\w+)\b|\ball (?:green|clean|passing"
@@ -45,7 +50,7 @@ _ALL_IS_WELL = re.compile(
     r"|^everything\b|^here(?: is|['’]s| are)\b",
     re.I,
 )
-_WORK_LEFT = re.compile(r"\b(?:still|remain(?:s|ing)?|left(?:overs?)?|not yet|is failing)\b", re.I)
+_WORK_LEFT = re.compile(r"\b(?:still|remain(?:s|ing)?|left(?:overs?)?|yet|is failing)\b", re.I)
 _VERDICT_CHARS = 70
 
 
@@ -55,6 +60,7 @@ def lasting(sentence: str) -> str:
     kept = _THEN_INTENDS.sub(".", sentence) if "let" in lower or "i'" in lower or "i’" in lower else sentence
     is_passing = (
         _INTENDS.match(kept)
+        or (kept != sentence and _LEADS_UP.match(kept))
         or (len(kept) <= _VERDICT_CHARS and _ALL_IS_WELL.search(kept))
         or (_MAY_BE_STATE.search(lower) and (_UNDER_WAY.search(kept) or _REPOSITORY.search(kept)))
     )

@@ -121,6 +121,14 @@ class _Reader:
         ):
             # A draft, such as a commit message.
             self._sentences(" ".join(code), "code", self._parent)
+        elif code:
+            self._skip()
+
+    def _skip(self) -> None:
+        """What introduced something that is left out must not seem to introduce what follows it."""
+        self._has_introduced = True
+        if self.found and self.found[-1].text.endswith(":"):
+            self.found[-1] = self.found[-1]._replace(text=f"{self.found[-1].text[:-1]} …")
 
     def _item(self, text: str, is_nested: bool) -> None:
         if not is_nested:
@@ -171,6 +179,8 @@ class _Reader:
         self._add(group, shape, parent)
 
     def _add(self, text: str, shape: Shape, parent: str = "") -> None:
+        if len(text) > _LONGEST:
+            self._skip()
         if not text or len(text) > _LONGEST:
             return
         lead = LEAD_SEPARATOR.join(filter(None, (self._heading, parent or self._introduction)))

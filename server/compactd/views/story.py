@@ -1,11 +1,13 @@
 """`story`: what came of each request, for a summary that has no model's notes.
 
-`telling` turns facts into lines, `ranking` orders them by what they add, and the budget takes as many as fit.
-They are shown in the order in which they happened. What was done to the world always comes first, and is all
-that is told beside a model's notes: a refund must not be made twice because a model left it out.
+`words`, `edits` and `lessons` turn facts into lines, `ranking` orders them by what they add, and the budget
+takes as many as fit. They are shown in the order in which they happened. What was done to the world always
+comes first, and is all that is told beside a model's notes: a refund must not be made twice because a model
+left it out.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -27,6 +29,7 @@ from compactd.extract.work import acts_on_world
 from compactd.importance import Importance
 from compactd.text import Json, head, one_line
 from compactd.views.base import FactView, Viewpoint
+from compactd.views.edits import told_edits
 from compactd.views.lessons import told_failure
 from compactd.views.now import facts_shown, last_reply
 from compactd.views.overtaken import Overtaken
@@ -34,18 +37,9 @@ from compactd.views.passing import tells_of_work_left
 from compactd.views.prose import LEAD_SEPARATOR
 from compactd.views.ranking import Line, ranked
 from compactd.views.standing import COMMITS_SHOWN, commit_text
-from compactd.views.telling import (
-    Told,
-    action_text,
-    has_news,
-    is_advice,
-    joined,
-    run_text,
-    told_edits,
-    told_plan,
-    told_words,
-)
+from compactd.views.telling import Told, action_text, has_news, run_text
 from compactd.views.user_messages import kept_by_host
+from compactd.views.words import excerpt_fields, is_advice, joined, told_plan, told_words
 
 # However long the user's words are, the story gets this much.
 _ESSENTIAL_CHARS, _USEFUL_CHARS = 600, 5_000
@@ -109,7 +103,8 @@ class Story(FactView):
             chars += len(data[index]["text"])
 
     def line(self, path: EntryPath, value: Json) -> str:
-        return f"{'' if 'speaker' in value else '-'} {value['text']}"
+        # An excerpt may need the mark of a gap.
+        return f" {value['text']} …" if "speaker" in value else f"- {value['text']}"
 
     def headings(self, path: EntryPath, value: Json) -> Iterator[str]:
         yield _title(value)
@@ -148,14 +143,9 @@ def _title(entry: Json) -> str:
 
 
 def _entry(told: Told, rank: int, openings: dict[int, str]) -> Json:
-    optional = {
-        "speaker": told.speaker,
-        "lead": told.lead,
-        "isItem": told.is_item,
-        "request": openings.get(told.fact.turn),
-    }
+    optional = {"speaker": told.speaker, "request": openings.get(told.fact.turn)}
     entry = {"turn": told.fact.turn, "text": told.text, "ref": told.fact.ref, "rank": rank}
-    return entry | {key: value for key, value in optional.items() if value}
+    return entry | {key: value for key, value in optional.items() if value} | excerpt_fields(told)
 
 
 def _openings(viewpoint: Viewpoint) -> dict[int, str]:
@@ -200,11 +190,16 @@ def _told(viewpoint: Viewpoint) -> Iterator[Told]:
     pointed_at = {
         request.turn - 1 for request in viewpoint.latest.all(Request) if request.question or request.picks
     }
+    commits = viewpoint.latest.standing(Commit)
+    commits_of: defaultdict[int, list[Commit]] = defaultdict(list)
+    for commit in commits:
+        commits_of[commit.turn].append(commit)
     for reply in facts.standing(Reply):
         weight = 0.8 if reply.speaker else 1.2 if reply.turn in pointed_at else 1.0
         # A short reply has no more to read.
         where = f" ({reply.ref})" if len(reply.text) > _LONG_REPLY_CHARS else ""
-        yield from told_words(reply, reply.text, f"{reply.speaker or 'Replied'}{where}", weight)
+        said = told_words(reply, reply.text, f"{reply.speaker or 'Replied'}{where}", weight)
+        yield from (told for told in said if not _only_names(commits_of[reply.turn], told.text))
     replied = {reply.turn for reply in facts.all(Reply) if not reply.speaker}
     for remark in facts.all(Remark):
         said = told_words(remark, remark.text, "Said", 1.3 if remark.follows_failure else 0.85)
@@ -216,15 +211,14 @@ def _told(viewpoint: Viewpoint) -> Iterator[Told]:
         yield from told_plan(document, speaker)
     untold = {document.subject for document in facts.all(PlanDocument)}
     untold |= {file.subject for file in facts.all(FileWritten) if file.superseded_by}
-    yield from told_edits(
-        [edit for edit in facts.all(Edit) if edit.path not in untold], paths, facts.events.turn
-    )
+    turn = _turn_in_hand(viewpoint)
+    edits = [edit for edit in facts.all(Edit) if edit.path not in untold]
+    yield from told_edits(edits, paths, {turn} | ({turn - 1} - replied))
     for failure in facts.all(Failure):
         # The messages that stay may have settled it.
         latest = viewpoint.latest.get(Failure, failure.subject)
         current = latest if latest and latest.position == failure.position else failure
         yield from told_failure(current, viewpoint.latest.all(Run), paths)
-    commits = viewpoint.latest.standing(Commit)
     for commit in commits[:-COMMITS_SHOWN] if "now" in viewpoint.sections else commits:
         if commit.position > facts.events.position:
             break
@@ -236,14 +230,18 @@ def _told(viewpoint: Viewpoint) -> Iterator[Told]:
         yield Told(lookup, f"`{lookup.action}` → {lookup.says}", 0.55)
 
 
+def _only_names(commits: Sequence[Commit], text: str) -> bool:
+    """Commits are told from git's own output, so "Committed as …" would say it twice."""
+    return any(
+        commit.hash and commit.hash[:7] in text and len(text.replace(commit.message, "").split()) <= 4
+        for commit in commits
+    )
+
+
 def _weighed(told: Sequence[Told], viewpoint: Viewpoint) -> list[Line]:
     """Recent lines, and those that bear on the current request, count for more."""
     verdicts = {turn: _verdict(words) for turn, words in _next_words(told, viewpoint).items()}
-    end, turn = max(viewpoint.facts.events.position, 1), viewpoint.facts.events.turn
-    request = viewpoint.facts.last(Request)
-    if request and request.position == end:
-        # Nothing has come of it yet, and it most likely answers the turn before.
-        turn -= 1
+    end, turn = max(viewpoint.facts.events.position, 1), _turn_in_hand(viewpoint)
     return [
         Line(
             each.text,
@@ -261,6 +259,12 @@ def _weighed(told: Sequence[Told], viewpoint: Viewpoint) -> list[Line]:
         )
         for each in told
     ]
+
+
+def _turn_in_hand(viewpoint: Viewpoint) -> int:
+    """A request of which nothing has come yet most likely answers the turn before."""
+    events, request = viewpoint.facts.events, viewpoint.facts.last(Request)
+    return events.turn - bool(request and request.position == events.position)
 
 
 def _verdict(next_request: str) -> float:

@@ -3,6 +3,7 @@
 import pytest
 
 from compactd.assemble.tokens import count
+from compactd.extract.output import gist
 from compactd.views.prose import passages
 from support import pi
 from support.models import Scripted, hosted
@@ -82,7 +83,7 @@ def test_a_conclusion_outlives_the_padding_around_it_and_no_sentence_is_cut(stor
         [pi.assistant(f"{FILLER}\n\n{finding}\n\n```\n{pi.log('paste', 99)}\n```\n{FILLER}")], budget=600
     )
 
-    assert finding in text and "paste worker" not in text and "…" not in text
+    assert finding in text and "paste worker" not in text and text.count("…") == text.count(". …")
 
 
 def test_a_plans_finished_parts_are_left_out(story):
@@ -174,6 +175,10 @@ def test_escape_codes_and_carriage_returns_are_text(service):
         "The macOS and Windows unit jobs are still running.",
         "All 52 tests pass.",
         "The changes to `limits.py` are uncommitted.",
+        "No staged changes in `limits.py` yet.",
+        "Now, let's open the `billing` module.",
+        "To mend this in `limits.py`, I'll add a guard.",
+        "After that I'll run `mypy` on the package.",
         '::git-push{branch="limits"}',
     ],
 )
@@ -345,3 +350,55 @@ def test_a_long_command_is_told_by_its_check_as_it_was_typed(story):
     failed = pi.bash(command, "src/a.ts(3,1): error TS2304: Cannot find name 'join'.", 1)
 
     assert "`npm run check` failed with" in story(failed, change("src/a.ts", "a", "b"), pi.bash(command))
+
+
+def test_a_check_keeps_its_quotes(story):
+    command = 'cd /srv/checkouts/storefront && npm test -- --grep "Cart view|Checkout" 2>&1 | tail'
+    failed = pi.bash(command, "AssertionError: the total was 4 and not 5", 1)
+
+    text = story(failed, change("src/a.ts", "a", "b"), pi.bash(command))
+
+    assert '`npm test -- --grep "Cart view|Checkout"` failed with' in text
+
+
+def test_an_action_in_c_style_quotes_is_told_with_the_text_that_it_sent(story):
+    text = story(pi.bash(r"gh pr create --body $'Caps the cache\nat 512'", "https://example.com/pull/7"))
+
+    assert "`gh pr create --body 'Caps the cache at 512'`" in text
+
+
+def test_a_tests_fixtures_are_not_told(story):
+    code = "TIMEOUT = 30\n\nclass FakeClock:\n    now = 0\n\ndef make_order():\n    return 1\n"
+
+    text = story(*(pi.tool("write", path=path, content=code) for path in ("tests/test_cart.py", "cart.py")))
+
+    assert "cart.py: defines FakeClock, make_order" in text and "cart.py now has TIMEOUT = 30" in text
+    assert "test_cart.py:" not in text and "test_cart.py now has" not in text
+
+
+@pytest.mark.parametrize("is_replied", [False, True])
+def test_a_scrap_of_code_is_told_only_while_its_work_may_be_going_on(story, is_replied):
+    reply = [pi.assistant("The cart asks for the price once.")] if is_replied else []
+
+    assert (
+        "cached_price" in story(change("cart.py", "price(item)", "cached_price(item)"), reply)
+    ) != is_replied
+
+
+def test_a_commit_is_not_told_again_by_the_reply(story):
+    reply = pi.assistant(
+        "Commit: `8940cfb Cap the cache`\n\nSince 8940cfb the cache holds at most 512 entries."
+    )
+
+    text = story(pi.bash("git commit -m 'Cap the cache'", "[main 8940cfb] Cap the cache"), [reply])
+
+    assert "Commit:" not in text and "at most 512" in text
+
+
+def test_pips_notices_are_not_its_news():
+    output = (
+        f"{pi.log('download', 9)}\nSuccessfully installed tzdata-2025.2\nWARNING: Running pip as root"
+        "\n[notice] To update, run: pip install --upgrade pip"
+    )
+
+    assert gist(output, failed=False).endswith("Successfully installed tzdata-2025.2")

@@ -23,8 +23,10 @@ _TOKEN = re.compile(
 )
 _SEPARATORS = frozenset(("&&", "||", ";", "|", "|&", "&", "\n"))
 _NESTING = frozenset("( ) { } ` ' \" [[ ! if for while until case function".split())
-_QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\(\W)""", re.S)
+_QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\$'((?:[^'\\]++|\\.)*+)'|\\(\W)""", re.S)
 _ESCAPED = re.compile(r"""\\(["\\$`])""")
+# In `$'…'`.
+_C_ESCAPED, _C_ESCAPES = re.compile(r"""\\([nt'"\\])"""), {"n": "\n", "t": "\t"}
 # On broken input, the parser's time grows with the square of the number of these.
 _MOST_OPERATORS = 400
 
@@ -98,7 +100,9 @@ def unquoted(word: str, heredocs: list[str]) -> str:
 
 
 def _content(quoted: re.Match[str]) -> str:
-    return quoted[1] or quoted[3] or _ESCAPED.sub(r"\1", quoted[2] or "")
+    if quoted[3] is not None:
+        return _C_ESCAPED.sub(lambda escape: _C_ESCAPES.get(escape[1], escape[1]), quoted[3])
+    return quoted[1] or quoted[4] or _ESCAPED.sub(r"\1", quoted[2] or "")
 
 
 def _heredoc(number: str, heredocs: list[str]) -> str:
