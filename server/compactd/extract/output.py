@@ -96,6 +96,10 @@ def gist(output: str, failed: bool, chars: int = _WHOLE_CHARS) -> str:
     if committed := next(filter(_COMMITTED.match, lines), None):
         # The rest is what its hooks printed.
         return head(committed, chars)
+    if lines[0].startswith("diff --git "):
+        # Its last line is only context.
+        changed = (line for line in lines if line[0] in "+-" and not line.startswith("--- "))
+        return head(" | ".join(line.removeprefix("+++ b/") for line in changed), 2 * chars)
     # A runner that goes through packages counts each alike.
     counts = {_DIGITS.sub("", line): line for line in lines[-_LAST_LINES:] if _COUNT.search(line)}
     if telling := [*counts.values()] or [line for line in lines if _URL.search(line)][:2]:

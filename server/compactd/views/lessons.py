@@ -66,7 +66,9 @@ def _ending(failure: Failure, paths: Paths) -> str:
         after = f"after edits to {edited}" if edited else f"after `{remedy}`" if remedy else "later"
         return f"; it passed {after}"
     if remedy and failure.nature == "check":
-        return f"; then {f'{edited} changed, and ' * bool(edited)}`{remedy}` worked"
+        return (
+            f"; a different command, `{remedy}`, worked {f'after edits to {edited}' if edited else 'later'}"
+        )
     is_open = failure.superseded_by is None and failure.nature == "check" and edited
     return "; files were edited since, and it was not run again" if is_open else ""
 

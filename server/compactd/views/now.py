@@ -9,6 +9,7 @@ from itertools import groupby
 from compactd.assemble.view import EntryPath, Step, Tier, indented
 from compactd.extract.facts import Outcome, Remark, Reply, Request, Run
 from compactd.extract.output import gist, opening
+from compactd.extract.results import described
 from compactd.importance import Importance
 from compactd.text import Json, head
 from compactd.transcript.model import Kind
@@ -38,7 +39,7 @@ class Now(FactView):
         goals = [each for each in viewpoint.latest.all(Request) if each.via == "goal"][-1:]
         return {
             "request": [entry_of(request) | {"status": _status(viewpoint, request)}] if request else [],
-            "steps": list(_step_entries(steps, viewpoint)),
+            "steps": [*_step_entries(steps, viewpoint), *_unanswered_entries(viewpoint)],
             "reply": _reply_entries(viewpoint),
             "failing": list(standing.failure_entries(viewpoint)),
             "checks": [standing.check_entry(run, viewpoint) for run in _checks(viewpoint, steps)],
@@ -189,6 +190,17 @@ def _step_entries(steps: list[Outcome | Remark], viewpoint: Viewpoint) -> Iterat
         for step in same:
             if text := _remark_text(step) if isinstance(step, Remark) else _outcome_text(step, viewpoint):
                 yield {"text": text, "ref": step.ref}
+
+
+def _unanswered_entries(viewpoint: Viewpoint) -> Iterator[Json]:
+    """It may well have run, so whoever carries on must not take it for still to do."""
+    calls = [] if viewpoint.has_tail or viewpoint.is_past else viewpoint.facts.events.unanswered
+    for call, ref in calls[-_STEPS_UNDER_WAY:]:
+        shortened = viewpoint.paths.in_command if call.command else viewpoint.paths.in_text
+        yield {
+            "text": f"`{head(shortened(described(call)), 160)}` → called; no result is recorded",
+            "ref": ref,
+        }
 
 
 def _file_verb(step: Outcome | Remark) -> str:

@@ -125,3 +125,37 @@ def test_a_commit_is_told_by_its_own_line_and_not_by_its_hooks(service):
     summary = service.compact([pi.user("Commit it"), *commit])["summary"]
 
     assert "→ [main 1a2b3c4] Trim" in summary and "No fixes applied" not in summary
+
+
+def test_a_last_call_with_no_result_is_not_taken_for_still_to_do(now):
+    refund, mail = pi.call("issue_refund", order=5512), pi.call("send_email", to="c@example.com")
+
+    text = now([pi.assistant("", refund), pi.assistant("", mail), pi.result(mail, "sent")])
+
+    assert "`issue_refund order=5512` → called; no result is recorded" in text
+    assert text.count("no result") == 1
+
+
+@pytest.mark.parametrize(
+    "sequel",
+    [
+        [pi.user("Stop")],
+        [pi.assistant("Found it.")],
+        pi.bash("ls"),
+        [pi.result(pi.call("unseen"), "3 pages")],
+    ],
+)
+def test_a_call_with_no_result_is_passed_by(now, sequel):
+    search, read = pi.call("web_search", query="refund policy"), pi.call("read", path="a.md")
+
+    assert "no result" not in now([pi.assistant("", search, read), pi.result(read)], sequel)
+
+
+def test_a_diff_is_told_by_what_it_changes(now):
+    diff = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1,3 +1,3 @@\n-n = 1\n+n = 2\n pass"
+
+    assert "`git diff` → a.py | -n = 1 | +n = 2" in now(git("diff", diff))
+
+
+def test_a_call_in_a_message_that_was_cut_off_was_never_made(now):
+    assert "issue_refund" not in now([pi.assistant("", pi.call("issue_refund"), stopReason="aborted")])

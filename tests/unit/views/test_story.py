@@ -402,3 +402,11 @@ def test_pips_notices_are_not_its_news():
     )
 
     assert gist(output, failed=False).endswith("Successfully installed tzdata-2025.2")
+
+
+def test_another_checks_success_is_not_told_as_this_ones(story):
+    failed = pi.bash("npx tsc --noEmit", "src/a.ts(3,1): error TS2304: Cannot find name 'join'.", 1)
+
+    text = story(failed, change("src/a.ts", "a", "b"), pi.bash("npm run build"))
+
+    assert "; a different command, `npm run build`, worked after edits to a.ts" in text
