@@ -23,7 +23,7 @@ _FEW_FILES, _MOST_NAMES, _VALUES_PER_LINE = 2, 6, 8
 
 
 def told_edits(edits: Sequence[Edit], paths: Paths, open_turns: Collection[int]) -> Iterator[Told]:
-    """The work of the `open_turns` may still be going on."""
+    """For each request, what it changed. The work of the `open_turns` may still be going on."""
     # The keys and names that later edits set or removed, each with its file.
     settled: set[tuple[str, str]] = set()
     for _, of_turn in groupby(reversed(edits), key=lambda edit: edit.turn):
@@ -35,14 +35,14 @@ def told_edits(edits: Sequence[Edit], paths: Paths, open_turns: Collection[int])
             standing = [edit for edit in newest_first if edit.superseded_by is None]
             is_test = _TEST_FILE.search(paths.relative(newest_first[0].path))
             # What a test defines, and the values that a new one starts with, are only its fixtures.
-            changes = [edit for edit in standing if not (is_test and edit.is_whole_file)]
+            edited = [edit for edit in standing if not edit.is_whole_file]
             lines = [
-                *_told_values(name, changes, settled),
+                *_told_values(name, edited if is_test else standing, settled),
                 *_told_lines(name, standing, open_turns),
-                *_told_names(name, [] if is_test else standing, settled),
+                *(() if is_test else _told_names(name, standing, settled)),
             ]
             untold |= not lines
-            weight = 0.5 if is_test and changes == standing else 1
+            weight = 0.5 if is_test and not any(edit.is_whole_file for edit in standing) else 1
             yield from (told._replace(weight=weight * told.weight) for told in lines)
         if untold:
             yield Told(edit, f"Changed {listed([*by_file][::-1])}", 0.6)

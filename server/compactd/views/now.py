@@ -196,11 +196,8 @@ def _unanswered_entries(viewpoint: Viewpoint) -> Iterator[Json]:
     """It may well have run, so whoever carries on must not take it for still to do."""
     calls = [] if viewpoint.has_tail or viewpoint.is_past else viewpoint.facts.events.unanswered
     for call, ref in calls[-_STEPS_UNDER_WAY:]:
-        shortened = viewpoint.paths.in_command if call.command else viewpoint.paths.in_text
-        yield {
-            "text": f"`{head(shortened(described(call)), 160)}` → called; no result is recorded",
-            "ref": ref,
-        }
+        quoted = _quoted_call(described(call), bool(call.command), viewpoint)
+        yield {"text": f"{quoted} → called; no result is recorded", "ref": ref}
 
 
 def _file_verb(step: Outcome | Remark) -> str:
@@ -231,9 +228,13 @@ def _outcome_text(outcome: Outcome, viewpoint: Viewpoint) -> str:
     says = opening(outcome.output, 240) if is_answer else gist(outcome.output, outcome.failed)
     label = "ran" if outcome.label == "ok" and outcome.kind is not Kind.SHELL else outcome.label
     where = f" ({outcome.ref})" if len(outcome.output) > 4 * len(says) + 200 else ""
-    shortened = viewpoint.paths.in_command if outcome.kind is Kind.SHELL else viewpoint.paths.in_text
-    action = shortened(outcome.action)
-    return f"`{head(action, 160)}` → {outcome_text(label, viewpoint.paths.in_text(says))}{where}"
+    quoted = _quoted_call(outcome.action, outcome.kind is Kind.SHELL, viewpoint)
+    return f"{quoted} → {outcome_text(label, viewpoint.paths.in_text(says))}{where}"
+
+
+def _quoted_call(action: str, is_command: bool, viewpoint: Viewpoint) -> str:
+    shortened = viewpoint.paths.in_command if is_command else viewpoint.paths.in_text
+    return f"`{head(shortened(action), 160)}`"
 
 
 def _reply_entries(viewpoint: Viewpoint) -> list[Json]:

@@ -78,6 +78,11 @@ def passages(reply: str, is_past: bool = False) -> tuple[Passage, ...]:
     return tuple(reader.found)
 
 
+def trailing_off(text: str) -> str:
+    """With the mark that what follows it is left out."""
+    return text if text.endswith("…") else f"{text.removesuffix(':')} …"
+
+
 class _Reader:
     def __init__(self, is_past: bool) -> None:
         self._is_past = is_past
@@ -128,7 +133,7 @@ class _Reader:
         """What introduced something that is left out must not seem to introduce what follows it."""
         self._has_introduced = True
         if self.found and self.found[-1].text.endswith(":"):
-            self.found[-1] = self.found[-1]._replace(text=f"{self.found[-1].text[:-1]} …")
+            self.found[-1] = self.found[-1]._replace(text=trailing_off(self.found[-1].text))
 
     def _item(self, text: str, is_nested: bool) -> None:
         if not is_nested:
@@ -179,9 +184,10 @@ class _Reader:
         self._add(group, shape, parent)
 
     def _add(self, text: str, shape: Shape, parent: str = "") -> None:
+        if not text:
+            return
         if len(text) > _LONGEST:
             self._skip()
-        if not text or len(text) > _LONGEST:
             return
         lead = LEAD_SEPARATOR.join(filter(None, (self._heading, parent or self._introduction)))
         # What introduced this has now become its lead.

@@ -7,7 +7,6 @@ left it out.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -191,15 +190,13 @@ def _told(viewpoint: Viewpoint) -> Iterator[Told]:
         request.turn - 1 for request in viewpoint.latest.all(Request) if request.question or request.picks
     }
     commits = viewpoint.latest.standing(Commit)
-    commits_of: defaultdict[int, list[Commit]] = defaultdict(list)
-    for commit in commits:
-        commits_of[commit.turn].append(commit)
     for reply in facts.standing(Reply):
         weight = 0.8 if reply.speaker else 1.2 if reply.turn in pointed_at else 1.0
         # A short reply has no more to read.
         where = f" ({reply.ref})" if len(reply.text) > _LONG_REPLY_CHARS else ""
         said = told_words(reply, reply.text, f"{reply.speaker or 'Replied'}{where}", weight)
-        yield from (told for told in said if not _only_names(commits_of[reply.turn], told.text))
+        made = [commit for commit in commits if commit.turn == reply.turn]
+        yield from (told for told in said if not _only_names(made, told.text))
     replied = {reply.turn for reply in facts.all(Reply) if not reply.speaker}
     for remark in facts.all(Remark):
         said = told_words(remark, remark.text, "Said", 1.3 if remark.follows_failure else 0.85)

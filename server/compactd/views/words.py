@@ -9,7 +9,7 @@ from compactd.assemble.view import indented
 from compactd.extract.facts import Fact, PlanDocument, Remark, Reply
 from compactd.extract.plans import CHECKBOX, STATUSES
 from compactd.text import Json
-from compactd.views.prose import LEAD_SEPARATOR, Passage, passages
+from compactd.views.prose import LEAD_SEPARATOR, Passage, passages, trailing_off
 from compactd.views.telling import EXPLAINS, Place, Told
 
 # These are matched against lower case, which is twice as quick as ignoring case.
@@ -137,12 +137,8 @@ def _with_gaps_marked(entries: Sequence[Json]) -> str:
     text = "… " * (first.get("followsItem", False) and not first["text"][0].isdigit()) + first["text"]
     for before, entry in pairwise(entries):
         if (entry["ref"], entry.get("number", 0)) != (before["ref"], before.get("number", 0) + 1):
-            text = _trailing_off(text)
+            text = trailing_off(text)
         is_ended = text.endswith((".", "!", "?", ":", "。", "…"))
         text += (" " if is_ended else "; " if entry.get("isItem") else ". ") + entry["text"]
     # What a last colon introduced was left out.
-    return _trailing_off(text) if last.get("precedesItem") or text.endswith(":") else text
-
-
-def _trailing_off(text: str) -> str:
-    return text if text.endswith("…") else f"{text.removesuffix(':')} …"
+    return trailing_off(text) if last.get("precedesItem") or text.endswith(":") else text
