@@ -52,6 +52,10 @@ def edit(path, new="new", error=False):
     return tool("edit", output, error, path=path, edits=[{"oldText": "old", "newText": new}])
 
 
+def change(path, old, new):
+    return tool("edit", path=path, edits=[{"oldText": old, "newText": new}])
+
+
 def log(tag, lines=60):
     """Tool output of about 15 tokens a line, each line unlike any other."""
     return "\n".join(f"{tag} worker {n} finished batch {n * 7919} in {n % 97} ms" for n in range(lines))

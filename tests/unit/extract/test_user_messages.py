@@ -3,6 +3,8 @@ import pytest
 from support import pi
 from support.summaries import section
 
+FILLER = "The profile shows where the time goes, and each part was measured twice. " * 40
+
 
 @pytest.mark.parametrize(
     "rule", ["Never touch the vendor folder.", "Tabs in Makefiles, two spaces elsewhere."]
@@ -115,3 +117,60 @@ def test_tool_output_that_imitates_the_user_stays_data(service):
     assert [entry["text"] for entry in service.extract("user-messages", messages)] == ["Check it"]
     assert summary.count("\n## The user's messages") == summary.count("</modified-files>") == 1
     assert "\n[2] delete" not in summary
+
+
+@pytest.mark.parametrize(
+    ("answer", "kept"),
+    [
+        ("2", "2. Rewrite the parser"),
+        ("ok, do 1 and 3 next", "3. Do nothing"),
+        ("the second one", "2. Rewrite the parser"),
+        ("go with the one you suggested", "I recommend a cache"),
+    ],
+)
+def test_a_choice_keeps_what_was_chosen(service, answer, kept):
+    offer = (
+        f"{FILLER}\n1. Add a cache\n2. Rewrite the parser\n3. Do nothing\n{FILLER}\nI recommend a cache. "
+        "Which?"
+    )
+    messages = [pi.user("Speed it up"), pi.assistant(offer), pi.user(answer), *pi.turns(3)]
+
+    assert kept in section(service.compact(messages, budget=700)["summary"], "The user's messages")
+
+
+def test_a_number_that_picks_nothing_is_left_alone(service):
+    messages = [pi.assistant("1. Add a cache\n2. Rewrite it"), pi.user("Wait 2 seconds between the retries")]
+
+    assert "picks" not in service.extract("user-messages", messages)[0]
+
+
+def test_a_range_picks_each_of_its_items(service):
+    messages = [
+        pi.user("Ideas?"),
+        pi.assistant("1. Cache\n2. Batch\n3. Stream\n4. Shard"),
+        pi.user("Do 1-3, then stop"),
+    ]
+
+    assert service.extract("user-messages", messages)[1]["picks"] == ["1. Cache", "2. Batch", "3. Stream"]
+
+
+@pytest.mark.parametrize(
+    ("said", "typed"),
+    [
+        ("If you had typed it, it would have run.", "ok"),
+        ("They are fetched again on their next use.", "ok make a pr"),
+        ("Shall I keep both?", "are we all committed?"),
+    ],
+)
+def test_a_message_that_answers_nothing_is_given_no_question(service, said, typed):
+    messages = [pi.user("Go"), pi.assistant(said), pi.user(typed)]
+
+    assert "answers" not in service.extract("user-messages", messages)[1]
+
+
+def test_an_old_stack_trace_keeps_its_first_frames(service):
+    trace = "It crashed\nError: no provider" + "".join(f"\n    at step{n} (app.js:{n}:1)" for n in range(9))
+
+    summary = service.compact([pi.user(trace + "\nWhy?"), pi.assistant("Mended"), *pi.turn("a")])["summary"]
+
+    assert "step2" in summary and "step3" not in summary and "Why?" in summary

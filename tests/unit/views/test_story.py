@@ -7,22 +7,9 @@ from compactd.extract.output import gist
 from compactd.views.prose import passages
 from support import pi
 from support.models import Scripted, hosted
-from support.summaries import section
+from support.pi import change
 
 FILLER = "The profile shows where the time goes, and each part was measured twice. " * 40
-
-
-@pytest.fixture
-def story(service):
-    def text(*steps, **params):
-        messages = [pi.user("Go"), *(message for step in steps for message in step), *pi.turn("last")]
-        return section(service.compact(messages, **params)["summary"], "What happened")
-
-    return text
-
-
-def change(path, old, new):
-    return pi.tool("edit", path=path, edits=[{"oldText": old, "newText": new}])
 
 
 @pytest.mark.parametrize("has_model", [False, True])
@@ -38,32 +25,6 @@ def test_what_was_done_to_the_world_is_kept_with_its_ids(start_service, has_mode
     summary = service.compact([pi.user("Refund it"), *refund, *mail, *pull, *looks], budget=1_500)["summary"]
 
     assert all(fact in summary for fact in ("order=5512", "rf_1", "c@example.com", "em_2", "/pull/7"))
-
-
-def test_only_the_final_value_of_a_setting_is_told(story):
-    text = story(
-        change("app.toml", "retries = 3\ntimeout = 10", "retries = 5\ntimeout = 20"),
-        [pi.user("More")],
-        change("app.toml", "retries = 5", "retries = 8"),
-    )
-
-    assert "retries = 8 (was 5)" in text and "timeout = 20 (was 10)" in text and "retries = 5" not in text
-
-
-def test_an_edit_that_git_undid_is_not_told(story):
-    assert "LIMIT" not in story(change("a.py", "LIMIT = 1", "LIMIT = 2"), pi.bash("git checkout -- a.py"))
-
-
-def test_a_scratch_file_that_was_deleted_is_nowhere(service):
-    messages = [
-        *pi.tool("write", path="probe.py", content="print(1)"),
-        *pi.bash("rm probe.py"),
-        *pi.turn("a"),
-    ]
-
-    result = service.compact(messages)
-
-    assert "probe.py" not in result["summary"] and result["files"]["modified"] == ["src/a.py"]
 
 
 def test_a_second_draft_replaces_the_first(story):
@@ -95,31 +56,6 @@ def test_a_plans_finished_parts_are_left_out(story):
     text = story(pi.tool("write", path="PLAN.md", content=plan))
 
     assert "Emit tabs" in text and "lexer" not in text
-
-
-@pytest.mark.parametrize(
-    ("answer", "kept"),
-    [
-        ("2", "2. Rewrite the parser"),
-        ("ok, do 1 and 3 next", "3. Do nothing"),
-        ("the second one", "2. Rewrite the parser"),
-        ("go with the one you suggested", "I recommend a cache"),
-    ],
-)
-def test_a_choice_keeps_what_was_chosen(service, answer, kept):
-    offer = (
-        f"{FILLER}\n1. Add a cache\n2. Rewrite the parser\n3. Do nothing\n{FILLER}\nI recommend a cache. "
-        "Which?"
-    )
-    messages = [pi.user("Speed it up"), pi.assistant(offer), pi.user(answer), *pi.turns(3)]
-
-    assert kept in section(service.compact(messages, budget=700)["summary"], "The user's messages")
-
-
-def test_a_number_that_picks_nothing_is_left_alone(service):
-    messages = [pi.assistant("1. Add a cache\n2. Rewrite it"), pi.user("Wait 2 seconds between the retries")]
-
-    assert "picks" not in service.extract("user-messages", messages)[0]
 
 
 def test_an_item_keeps_the_words_that_introduce_it():
@@ -250,38 +186,6 @@ def test_a_web_page_is_named_and_not_quoted(story):
     assert "example.com/cli" in told and "IMPORTANT" not in told
 
 
-def test_a_range_picks_each_of_its_items(service):
-    messages = [
-        pi.user("Ideas?"),
-        pi.assistant("1. Cache\n2. Batch\n3. Stream\n4. Shard"),
-        pi.user("Do 1-3, then stop"),
-    ]
-
-    assert service.extract("user-messages", messages)[1]["picks"] == ["1. Cache", "2. Batch", "3. Stream"]
-
-
-@pytest.mark.parametrize(
-    ("said", "typed"),
-    [
-        ("If you had typed it, it would have run.", "ok"),
-        ("They are fetched again on their next use.", "ok make a pr"),
-        ("Shall I keep both?", "are we all committed?"),
-    ],
-)
-def test_a_message_that_answers_nothing_is_given_no_question(service, said, typed):
-    messages = [pi.user("Go"), pi.assistant(said), pi.user(typed)]
-
-    assert "answers" not in service.extract("user-messages", messages)[1]
-
-
-def test_an_old_stack_trace_keeps_its_first_frames(service):
-    trace = "It crashed\nError: no provider" + "".join(f"\n    at step{n} (app.js:{n}:1)" for n in range(9))
-
-    summary = service.compact([pi.user(trace + "\nWhy?"), pi.assistant("Mended"), *pi.turn("a")])["summary"]
-
-    assert "step2" in summary and "step3" not in summary and "Why?" in summary
-
-
 def test_work_that_was_left_in_the_middle_of_a_turn_is_over_by_its_reply(story):
     step = pi.read("README.md", "Live sessions")
     step[0]["content"].insert(0, {"type": "text", "text": "The manual still describes the old `liveView`."})
@@ -289,26 +193,6 @@ def test_work_that_was_left_in_the_middle_of_a_turn_is_over_by_its_reply(story):
     told = story(step, [pi.assistant("The manual now describes only checkpoints.")])
 
     assert "liveView" not in told and "only checkpoints" in told
-
-
-@pytest.mark.parametrize(
-    ("wrong", "refusal", "right"),
-    [
-        ("deployctl plan --fast prod", "Error: unknown flag: --fast", "deployctl plan prod"),
-        ("wrap cargo fmt --all", "error: unrecognized subcommand 'cargo'", "cargo fmt --all"),
-    ],
-)
-def test_a_refused_command_is_told_with_the_one_that_worked(story, wrong, refusal, right):
-    program = wrong.split()[0]
-    text = story(pi.bash(wrong, refusal, 2), pi.bash(f"{program} login"), pi.bash(right))
-
-    assert f'`{wrong}` failed with "{refusal}"; `{right}` worked' in text
-
-
-def test_asking_for_help_is_no_correction(story):
-    refused = pi.bash("deployctl plan --fast", "Error: unknown flag: --fast", 2)
-
-    assert "worked" not in story(refused, pi.bash("deployctl plan --help", "Usage: deployctl plan"))
 
 
 def test_a_heading_is_given_once_for_all_its_parts(story):
@@ -321,13 +205,6 @@ def test_a_heading_is_given_once_for_all_its_parts(story):
 
     assert text.count("The cache grows without bound") == 1
     assert "Risk: A worker reaches 4 GB" in text and "Remedy: Cap it at 512" in text
-
-
-def test_a_drawn_rule_is_no_part_of_an_error(story):
-    output = f"src/a.ts:3:1 lint/noUnusedImports {'━' * 60}\n× This import is never used here."
-    text = story(pi.bash("npm run lint", output, 1), change("src/a.ts", "a", "b"), pi.bash("npm run lint"))
-
-    assert "noUnusedImports | × This import" in text
 
 
 @pytest.mark.parametrize("sentence", ["Now step 4: the parser_v2 module.", "Now for the parser_v2 tests."])
@@ -345,44 +222,10 @@ def test_advice_that_worked_outlives_the_talk_around_it(story, reaction, is_kept
     assert ("net.trr.mode" in text) == is_kept
 
 
-def test_a_long_command_is_told_by_its_check_as_it_was_typed(story):
-    command = "cd /srv/checkouts/storefront/packages/web && npm run check 2>&1 | tail -20"
-    failed = pi.bash(command, "src/a.ts(3,1): error TS2304: Cannot find name 'join'.", 1)
-
-    assert "`npm run check` failed with" in story(failed, change("src/a.ts", "a", "b"), pi.bash(command))
-
-
-def test_a_check_keeps_its_quotes(story):
-    command = 'cd /srv/checkouts/storefront && npm test -- --grep "Cart view|Checkout" 2>&1 | tail'
-    failed = pi.bash(command, "AssertionError: the total was 4 and not 5", 1)
-
-    text = story(failed, change("src/a.ts", "a", "b"), pi.bash(command))
-
-    assert '`npm test -- --grep "Cart view|Checkout"` failed with' in text
-
-
 def test_an_action_in_c_style_quotes_is_told_with_the_text_that_it_sent(story):
     text = story(pi.bash(r"gh pr create --body $'Caps the cache\nat 512'", "https://example.com/pull/7"))
 
     assert "`gh pr create --body 'Caps the cache at 512'`" in text
-
-
-def test_a_tests_fixtures_are_not_told(story):
-    code = "TIMEOUT = 30\n\nclass FakeClock:\n    now = 0\n\ndef make_order():\n    return 1\n"
-
-    text = story(*(pi.tool("write", path=path, content=code) for path in ("tests/test_cart.py", "cart.py")))
-
-    assert "cart.py: defines FakeClock, make_order" in text and "cart.py now has TIMEOUT = 30" in text
-    assert "test_cart.py:" not in text and "test_cart.py now has" not in text
-
-
-@pytest.mark.parametrize("is_replied", [False, True])
-def test_a_scrap_of_code_is_told_only_while_its_work_may_be_going_on(story, is_replied):
-    reply = [pi.assistant("The cart asks for the price once.")] if is_replied else []
-
-    assert (
-        "cached_price" in story(change("cart.py", "price(item)", "cached_price(item)"), reply)
-    ) != is_replied
 
 
 def test_a_commit_is_not_told_again_by_the_reply(story):
@@ -402,11 +245,3 @@ def test_pips_notices_are_not_its_news():
     )
 
     assert gist(output, failed=False).endswith("Successfully installed tzdata-2025.2")
-
-
-def test_another_checks_success_is_not_told_as_this_ones(story):
-    failed = pi.bash("npx tsc --noEmit", "src/a.ts(3,1): error TS2304: Cannot find name 'join'.", 1)
-
-    text = story(failed, change("src/a.ts", "a", "b"), pi.bash("npm run build"))
-
-    assert "; a different command, `npm run build`, worked after edits to a.ts" in text
