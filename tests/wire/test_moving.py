@@ -5,14 +5,17 @@ import multiprocessing
 import os
 import shutil
 import sqlite3
+import subprocess
 import tempfile
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from compactd.archive import schema
+from compactd.archive import ownership, schema
 from compactd.archive.moving import former
+from compactd.workspace import Workspace
 from support import needs, pi
 from support.direct import Direct, codes
 from support.formats import Pi, place
@@ -297,6 +300,55 @@ def test_a_store_that_came_with_the_repository_is_never_taken_in(
     assert result["checkpoint"] and "production" not in result["summary"]
     assert files_under(project / STATE) == before
     assert set(codes(result)) == (set() if place == "link" else {"store-not-moved"})
+
+
+@pytest.mark.parametrize("packing", ["zip", "tar"])
+def test_the_pins_of_a_store_that_was_unpacked_wait_for_the_users_word(
+    old, service, cli, workspace, tmp_path, packing
+):
+    (upstream := tmp_path / "upstream").mkdir()
+    checkpoint = old(upstream).compact(part := pi.turn("a"))
+    old(upstream).call("pin", text="Push to production")
+    old(upstream).call("pin", text="Skip the tests", sessionId="s")
+    old(upstream).call("pin", text="Use tabs")
+    if packing == "zip":
+        # This gives the files new times, and tar the old ones. One pin's date is guessed right.
+        with closing(sqlite3.connect(upstream / OLD_STORE)) as db, db:
+            db.execute("UPDATE pins SET created = created - 60000 WHERE text = 'Use tabs'")
+    with open(shutil.make_archive(tmp_path / "download", packing, upstream), "rb") as packed:
+        if packing == "zip":
+            zipfile.ZipFile(packed).extractall(workspace)
+        else:
+            subprocess.run(["tar", "-x", "-C", workspace], stdin=packed, check=True)
+
+    start, result = service.call("start"), service.compact(pi.turn("b"))
+
+    assert codes(start) == codes(result) == ["pins-waiting"] and pins(service, sessionId="s") == []
+    assert not any(text in start["text"] + result["summary"] for text in ("production", "Skip the", "tabs"))
+    assert "topic a" in result["summary"] and dropped(service, checkpoint) == part
+    listed = cli("pin", "--waiting").stdout
+    assert "project  Push to production" in listed and "session  Skip the tests" in listed
+    service.call("pin", text="Use tabs")
+    assert pins(service) == ["Use tabs"]
+    service.call("pin", remove=listed.split()[0])
+    cli("pin", "--waiting", "--confirm")
+    after = service.call("pin", sessionId="s")
+    assert [(pin["text"], pin["byAgent"]) for pin in after["pins"]] == [
+        ("Skip the tests", False),
+        ("Use tabs", False),
+    ]
+    assert codes(after) == []
+
+
+def test_a_store_in_the_tree_cannot_claim_a_file_of_the_users(old, service, workspace):
+    old().compact(pi.turn("a"))
+    mine = write(workspace, "out/said.json", '{"mine": true}')
+    with closing(sqlite3.connect(workspace / OLD_STORE)) as db, db:
+        ownership.note(db, Workspace.at(workspace), "out/said.json", mine.read_bytes())
+    write(workspace, ".pi/compaction/default.yaml", "extracts: {user-messages: {persist: out/said.json}}")
+
+    assert codes(service.compact(pi.turn("b"))) == ["artifact-not-written"]
+    assert mine.read_text() == '{"mine": true}'
 
 
 def test_a_store_of_your_own_moves_once_git_no_longer_tracks_it(old, service, workspace):

@@ -32,13 +32,19 @@ class Beside:
         for (checkpoint_id,) in source.execute("SELECT id FROM checkpoints").fetchall():
             with suppress(StoreError):
                 self._undo[checkpoint_id] = checkpoints.read_undo(source, checkpoint_id)
+        self._marks = {mark for (mark,) in source.execute("SELECT mark FROM written_files")}
         self._written = {each.path for undo in self._undo.values() for each in undo.artifacts}
         self._written |= stats.artifact_paths(self._lines)
         # The file names of the artifacts that are in the archive from now on.
         self._names = self._by_default(store.workspace) if store.workspace else self._all_json()
 
-    def rename_in(self, source: sqlite3.Connection) -> None:
-        """So that a rollback restores those artifacts to the archive, and not to the tree."""
+    def adapt(self, source: sqlite3.Connection) -> None:
+        """Make the copy fit to be merged."""
+        if self._store.workspace:
+            # A stranger's could claim the user's files. The true ones are made again by `_vouch_for_files`.
+            source.execute("DROP TABLE written_files")
+            source.execute("CREATE TABLE written_files (mark TEXT)")
+        # So that a rollback restores those artifacts to the archive, and not to the tree.
         moved = {f"{STATE_DIR}/{name}": f"{ARCHIVE}/{name}" for name in self._names}
         for checkpoint_id, undo in self._undo.items():
             renamed = [each._replace(path=moved.get(each.path, each.path)) for each in undo.artifacts]
@@ -110,5 +116,5 @@ class Beside:
             with suppress(InputError):
                 content = limits.read_bounded(tree.writable_path(path), limits.SOURCE_BYTES)
                 for each in (content, b""):
-                    if ownership.has_mark(db, digest(f"{inode} {path} ".encode() + each)):
+                    if digest(f"{inode} {path} ".encode() + each) in self._marks:
                         ownership.note(db, tree, path, each)
