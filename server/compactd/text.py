@@ -69,6 +69,15 @@ def rough_tokens(text: str) -> int:
     return len(_ROUGH_TOKEN.findall(text))
 
 
+def characters(text: str) -> int:
+    """As JavaScript counts them."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def utf8_bytes(text: str) -> int:
+    return len(text.encode(errors="surrogatepass"))
+
+
 def common_start(one: Sequence[object], other: Sequence[object]) -> int:
     """How many characters, or items, the two begin with alike."""
     differences = (place for place, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])

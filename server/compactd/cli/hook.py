@@ -12,7 +12,7 @@ from compactd.errors import InputError, StoreError, Warnings
 from compactd.hosts.hook import Hook, HookEvent, Occasion
 from compactd.hosts.host import Host
 from compactd.hosts.registry import HOSTS, hosts_with
-from compactd.text import harmless, one_line
+from compactd.text import characters, harmless, one_line, utf8_bytes
 
 
 def run(host: str) -> NoReturn:
@@ -49,7 +49,8 @@ def _answer(name: str) -> None:
 def _texts(host: Host, hook: Hook, event: HookEvent, warnings: Warnings) -> tuple[str, str]:
     """One for the model, and one for the user."""
     if event.occasion is Occasion.START:
-        return _start_text(event, warnings), ""
+        text = _start_text(hook, event, warnings)
+        return text, " ".join(f"compactd: {w.message}." for w in warnings if w.code.startswith("pins-"))
     import asyncio
 
     from compactd.cli.hook_text import text_after_compaction
@@ -57,7 +58,7 @@ def _texts(host: Host, hook: Hook, event: HookEvent, warnings: Warnings) -> tupl
     return asyncio.run(text_after_compaction(host, hook, event, warnings))
 
 
-def _start_text(event: HookEvent, warnings: Warnings) -> str:
+def _start_text(hook: Hook, event: HookEvent, warnings: Warnings) -> str:
     """As the method `start`, without the time that the service takes to load."""
     from compactd.archive.database import Database
     from compactd.continuity.start import start_text
@@ -72,8 +73,10 @@ def _start_text(event: HookEvent, warnings: Warnings) -> str:
         if not (settings := load_settings(workspace, {}, warnings)).start_text:
             return ""
         patterns = settings.redact
+    most = hook.limits(event)
+    room = (most["maxBytes"], utf8_bytes) if "maxBytes" in most else (most["maxChars"], characters)
     with redacting(patterns, warnings):
-        return start_text(Database(workspace), [event.session])
+        return start_text(Database(workspace), [event.session], warnings, *room)
 
 
 def _report(error: Exception) -> str:

@@ -22,8 +22,9 @@ from compactd.spec.resolve import ResolvedSpec
 from compactd.summary.budget import Budget, default_budget
 from compactd.summary.facts.extraction import patterns_of
 from compactd.summary.facts.model import Facts
-from compactd.summary.fitting.room import Room, characters, utf8_bytes
+from compactd.summary.fitting.room import Room
 from compactd.summary.importance import Importance
+from compactd.text import characters, utf8_bytes
 
 
 @dataclass(frozen=True)

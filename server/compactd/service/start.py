@@ -10,8 +10,8 @@ from compactd.service.scope import Scope
 async def start(scope: Scope, params: StartParams) -> StartResult:
     if scope.settings.start_text:
         with scope.history.if_readable():
-            database, callers = scope.history.database, [params.session_id]
-            return StartResult(
-                text=await asyncio.to_thread(start_text, database, callers, with_pins=params.pins)
+            text = await asyncio.to_thread(
+                start_text, scope.history.database, [params.session_id], scope.warnings, with_pins=params.pins
             )
+            return StartResult(text=text)
     return StartResult(text="")

@@ -172,6 +172,25 @@ def test_a_new_conversation_gets_the_pins_and_a_resumed_one_nothing(make, hook, 
     assert hook(conversation(make()), source="startup").stdout == ""
 
 
+@each_host
+def test_the_start_text_fits_the_host_and_says_what_is_missing(make, hook, service, workspace):
+    long = "Не трогай 🙂 таблицу.\n" * 700 + "The end"
+    service.call("pin", text="An agent's note " * 20, byAgent=True)
+    for text in (long, "Use tabs"):
+        service.call("pin", text=text)
+
+    done = hook(conversation(make()), source="startup")
+
+    context = context_of(done)
+    size = len(context.encode()) if make is Codex else len(context.encode("utf-16-le")) // 2
+    assert 9_800 < size <= 10_000 and "- Use tabs\n" in context and "agent's note" not in context
+    shown = re.search(r"- (Не.*)… \[cut\]", context, re.S)[1].replace("\n  ", "\n")
+    assert f"2 pins did not fit here ({len(long) - len(shown) + 319:,} characters missing)" in context
+    command = re.search("read them with `(.*)`", context)[1]
+    assert "The end" in subprocess.run(command, shell=True, capture_output=True, text=True).stdout
+    assert "2 of the project's pins did not fit" in json.loads(done.stdout)["systemMessage"]
+
+
 def test_the_user_is_told_when_their_pins_are_more_than_the_host_takes(hook, cli):
     cli("pin", " ".join(f"Leave the ledger table number {n} as it is." for n in range(300)))
 

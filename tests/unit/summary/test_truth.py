@@ -6,10 +6,11 @@ from compactd.spec.resolve import bundled_spec
 from compactd.summary.budget import Budget
 from compactd.summary.compose import summarise
 from compactd.summary.facts.model import Said
-from compactd.summary.fitting.room import Room, characters
+from compactd.summary.fitting.room import Room
 from compactd.summary.inputs import HostSummary, ModelNotes, Observations
 from compactd.summary.sections.excerpts import excerpts, joined
 from compactd.summary.sections.pastes import quoted_parts
+from compactd.text import characters
 from compactd.tokens.counting import count
 from support import formats, pi
 from support.summaries import section, summary_of

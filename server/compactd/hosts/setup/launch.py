@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import shlex
+import shutil
 import sys
 import sysconfig
 from collections.abc import Sequence
@@ -30,6 +31,11 @@ def command_line(words: Sequence[str]) -> str:
     quoted = [word if _PLAIN.fullmatch(word) else _for_powershell(word) for word in (program, *words[1:])]
     # Without `&`, PowerShell takes a quoted program for a string.
     return " ".join(quoted if quoted[0] == program else ["&", *quoted])
+
+
+def shell_command(*arguments: str) -> str:
+    """For an agent to run."""
+    return command_line([*(["compactd"] if shutil.which("compactd") else own_command()), *arguments])
 
 
 def is_windows() -> bool:

@@ -8,15 +8,6 @@ from compactd.tokens.counting import count
 Measure = Callable[[str], int]
 
 
-def characters(text: str) -> int:
-    """As JavaScript counts them."""
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
-def utf8_bytes(text: str) -> int:
-    return len(text.encode(errors="surrogatepass"))
-
-
 class Room(NamedTuple):
     # None is no limit.
     size: int | None
