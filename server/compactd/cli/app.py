@@ -7,16 +7,16 @@ import typer
 
 from compactd import __version__
 from compactd.cli import (
-    carrying,
-    conversation,
+    archive,
+    checkpoints,
+    compact,
+    continuity,
     evaluation,
     hosts,
-    memory,
-    raw,
+    protocol,
     settings,
     sharing,
     specs,
-    state,
 )
 from compactd.cli.terminal import complain
 from compactd.errors import InputError, StoreError
@@ -24,20 +24,20 @@ from compactd.errors import InputError, StoreError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 for command in (
-    conversation.preview,
-    conversation.compact,
-    carrying.handoff,
-    carrying.context,
-    carrying.kept,
-    carrying.drop,
-    carrying.promote,
-    memory.recall,
-    memory.sessions,
-    memory.pin,
-    memory.forget,
-    state.rollback,
-    state.stats,
-    state.clean,
+    compact.preview,
+    compact.compact,
+    continuity.handoff,
+    continuity.context,
+    continuity.kept,
+    continuity.drop,
+    continuity.promote,
+    archive.recall,
+    archive.sessions,
+    archive.pin,
+    archive.forget,
+    checkpoints.rollback,
+    checkpoints.stats,
+    checkpoints.clean,
     specs.init,
     specs.use,
     specs.check,
@@ -46,8 +46,8 @@ for command in (
     hosts.install,
     hosts.doctor,
     hosts.mcp,
-    raw.serve,
-    raw.call,
+    protocol.serve,
+    protocol.call,
 ):
     app.command()(command)
 app.command("eval")(evaluation.evaluate)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from compactd.cli.conversation import find_transcript
+from compactd.cli.compact import find_transcript
 from compactd.cli.running import HERE, AsJson, BaseUrl, ContextWindow, Cwd, ModelName, model_options, run
 from compactd.cli.terminal import remark, show_json
 from compactd.text import Json

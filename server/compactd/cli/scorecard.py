@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Callable, Sequence
 
-from compactd.cli.report import table
+from compactd.cli.tables import table
 from compactd.cli.terminal import console, say, show_warnings
 from compactd.text import Json, harmless
 

@@ -12,7 +12,7 @@ from compactd.conversation.identity import Identity
 from compactd.conversation.model import Record, Role, SystemMessage
 from compactd.lifecycle.allowances import Allowance, Policy
 from compactd.lifecycle.decision import Gauge, Situation
-from compactd.lifecycle.room import LiveContext
+from compactd.lifecycle.live_context import LiveContext
 from compactd.lifecycle.trimming import trim
 from compactd.settings.model import Settings
 from compactd.tokens.sizing import messages_tokens

@@ -8,7 +8,7 @@ from compactd.archive.database import Database
 from compactd.archive.forgetting import rules
 from compactd.archive.forgetting.sieve import Sieve
 from compactd.archive.pins import StoredPin
-from compactd.continuity.earlier import last_with_work, project_conversations
+from compactd.continuity.conversations import last_with_work, project_conversations
 from compactd.errors import Warnings
 from compactd.hosts.setup.launch import shell_command
 from compactd.text import characters, head, plural

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from compactd.hosts.finding import Finder
+from compactd.hosts.finder import Finder
 from compactd.hosts.host import Host
 from compactd.hosts.reading.ending import ending_of
 from compactd.hosts.registry import HOSTS

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 if TYPE_CHECKING:
-    from compactd.hosts.finding import Finder
+    from compactd.hosts.finder import Finder
     from compactd.hosts.hook import Hook
     from compactd.hosts.reading.base import Reader
     from compactd.hosts.setup.installer import Installer

@@ -18,7 +18,7 @@ from compactd.conversation.model import (
     UserMessage,
 )
 from compactd.conversation.tools.kinds import words_of
-from compactd.lifecycle.providers import providers_own_calls
+from compactd.lifecycle.provider_rules import providers_own_calls
 from compactd.tokens.counting import Meter
 from compactd.tokens.sizing import messages_tokens
 

@@ -8,7 +8,7 @@ from compactd.conversation.markers import holds_mark, image_mark
 from compactd.conversation.model import AssistantMessage, Call, HostMessage, Message, Record, ToolResult
 from compactd.conversation.refs import ref_text
 from compactd.lifecycle.allowances import Allowance, Exchange, Place, Policy, allowances, exchanges
-from compactd.lifecycle.providers import has_signed_thinking
+from compactd.lifecycle.provider_rules import has_signed_thinking
 from compactd.lifecycle.stubs import (
     LEAST_CUT,
     Cleaner,

@@ -9,9 +9,9 @@ from itertools import accumulate
 from compactd.conversation.refs import Cited
 from compactd.memo import Memo
 from compactd.notes.asking import Asker
-from compactd.notes.carrying import entries
-from compactd.notes.choosing import Ballot, Sentences
+from compactd.notes.ballot import Ballot, Sentences
 from compactd.notes.chunks import Chunk, Chunker
+from compactd.notes.entries import entries
 from compactd.notes.grounding import Grounds
 from compactd.notes.model import Fault, ModelError, Prompt
 from compactd.notes.progress import FoldProgress

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from compactd.notes.carrying import NoteEntry, carried_on, without_padding, without_repeats
 from compactd.notes.chunks import Chunk
+from compactd.notes.entries import NoteEntry, carried_on, without_padding, without_repeats
 from compactd.notes.grounding import Grounds
 from compactd.notes.prompt import STRIKE
 from compactd.notes.reply import Checked, numbers

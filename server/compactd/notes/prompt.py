@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from string import Template
 
-from compactd.notes import choosing
-from compactd.notes.carrying import carried_tokens, numbered
+from compactd.notes.ballot import BALLOT_FIELDS, Ballot
+from compactd.notes.entries import carried_tokens, numbered
 from compactd.notes.excerpt import TAGS
 from compactd.notes.model import Prompt
 from compactd.notes.task import Task
@@ -34,7 +34,7 @@ def build_request(
     focus: str,
     output: int,
     read: int = 1_000_000,
-    ballot: choosing.Ballot | None = None,
+    ballot: Ballot | None = None,
 ) -> Prompt:
     """With no excerpt it is a follow-up, for a model that has the conversation before it.
 
@@ -50,7 +50,7 @@ def build_request(
     if ballot:
         # First, so that the notes are written in the knowledge of what they need not repeat.
         keys.insert(0, prompt_text("choice").strip())
-        fields = choosing.FIELDS | fields
+        fields = BALLOT_FIELDS | fields
     wishes = f"The user asks that the notes dwell on this:\n<focus>{without_tags(focus, TAGS)}</focus>\n"
     prompt = Template(prompt_text("follow_up" if follow_up else "request")).substitute(
         system=prompt_text("system"),
@@ -67,12 +67,12 @@ def build_request(
     )
 
 
-def ballot_request(ballot: choosing.Ballot, output: int) -> Prompt:
+def ballot_request(ballot: Ballot, output: int) -> Prompt:
     """For sentences that found no room beside the transcript."""
     prompt = (
         f"{ballot.text}\nReply with a JSON object that has exactly these keys:\n\n{prompt_text('choice')}"
     )
-    return Prompt(prompt_text("choice_system"), prompt, output, object_schema(choosing.FIELDS))
+    return Prompt(prompt_text("choice_system"), prompt, output, object_schema(BALLOT_FIELDS))
 
 
 def _described(task: Task, limit: int, read: int, previous: Json) -> str:

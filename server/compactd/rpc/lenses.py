@@ -15,7 +15,7 @@ from pygls.uris import to_fs_path
 from compactd import limits
 from compactd.authoring.docs import code
 from compactd.authoring.place import SpecPlace
-from compactd.authoring.report import preview_page
+from compactd.authoring.preview_page import preview_page
 from compactd.errors import InputError, StoreError, Warnings
 from compactd.rpc.documents import OpenSpec, spec_place
 from compactd.rpc.server import Server

@@ -2,7 +2,7 @@
 
 from compactd.api.params import CheckCallParams
 from compactd.api.results import CheckCallResult
-from compactd.lifecycle.imitation import refusal
+from compactd.lifecycle.stub_guard import refusal
 from compactd.service.scope import Scope
 
 

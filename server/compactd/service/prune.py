@@ -8,9 +8,9 @@ from compactd.api.results import PruneResult
 from compactd.compaction.instructions import instruction_count
 from compactd.compaction.size import ContextSize, measure
 from compactd.compaction.trim import Trimming, count_trim, store, trimming_of
-from compactd.lifecycle.batches import due_trim
 from compactd.lifecycle.edits import add_edits
 from compactd.lifecycle.notices import notice
+from compactd.lifecycle.trim_schedule import due_trim
 from compactd.service.scope import Scope, uninterrupted
 
 

@@ -5,7 +5,7 @@ import asyncio
 from compactd.api.continuity import ResumeParams, ResumeResult
 from compactd.api.params import CompactParams
 from compactd.archive import choices
-from compactd.continuity.earlier import conversation_to_continue
+from compactd.continuity.conversations import conversation_to_continue
 from compactd.errors import InputError
 from compactd.service.compact import compact
 from compactd.service.scope import Scope, uninterrupted

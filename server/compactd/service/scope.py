@@ -88,7 +88,7 @@ class Scope:
         return resolve(self.workspace, name, self.one_shot, self.warnings)
 
     def model(self, params: ConversationParams) -> "Model | None":
-        from compactd.notes.selection import select_model
+        from compactd.notes.model_choice import select_model
 
         options, host = self.process.options, self.process.host
         return select_model(params, options, self.settings.model, host.ask if host else None, self.warnings)

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from compactd import limits
 from compactd.errors import InputError
 from compactd.spec import inherit
-from compactd.spec.causes import without_key_echoes, without_syntax_echoes
 from compactd.spec.cut_text import with_cut_values
 from compactd.spec.document import Document, read_document
+from compactd.spec.echoes import without_key_echoes, without_syntax_echoes
 from compactd.spec.lines import YamlLines
 from compactd.spec.locations import available_names, bundled_file, name_of, plain_name, project_files
 from compactd.spec.model import Spec

@@ -19,7 +19,7 @@ from pydantic_ai.models.function import FunctionModel
 from compactd.client import langchain, openai_agents
 from compactd.client.langchain_messages import as_openai
 from compactd.client.pydantic_ai import Compactd
-from compactd.lifecycle.providers import has_signed_thinking
+from compactd.lifecycle.provider_rules import has_signed_thinking
 from support.agents import RULE, asked_call
 from support.pi import log
 from support.provider_rules import fault_in, signature

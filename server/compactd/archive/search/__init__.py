@@ -7,7 +7,7 @@ conversation; a search is given the shelves that it may look at.
     index       which passages hold which words. It has no text, counts or positions, and so is small
     terms       the passages that have each of the query's words, and how rare that is
     candidates  the few dozen with the rarest words, in them or in their surroundings
-    texts       those, read back from the log
+    read_back   those, read back from the log
     scoring     by counts, by exact spelling, and by who spoke and when
     ranking     gathered by message, with repeats folded
     excerpts    the lines of each that a hit shows

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from compactd.archive.passages import shown_text
 from compactd.archive.search.index import Sort
 from compactd.archive.search.ranking import RankedMessage
+from compactd.archive.search.read_back import Passage
 from compactd.archive.search.scoring import Scorer
-from compactd.archive.search.texts import Passage
 from compactd.text import head_and_tail
 
 _MOST_PASSAGES = 3

@@ -9,7 +9,7 @@ from compactd.api.results import Hit, Image, RecallResult
 from compactd.archive import log
 from compactd.archive.model import Logged
 from compactd.archive.passages import pieces, shown_text, source_of
-from compactd.archive.search import reading
+from compactd.archive.search import whole_messages
 from compactd.archive.search.excerpts import excerpt
 from compactd.archive.search.index import Sort
 from compactd.archive.search.library import Library
@@ -30,7 +30,7 @@ _MOST_AROUND, _NEIGHBOUR_CHARS = 20, 1_500
 def page(library: Library, subject: str, params: RecallParams) -> RecallResult:
     """A query that is a ref is read as that ref."""
     around = min(params.around, _MOST_AROUND)
-    if not (found := REF.fullmatch(subject) and reading.read(library, ref_number(subject), around)):
+    if not (found := REF.fullmatch(subject) and whole_messages.read(library, ref_number(subject), around)):
         return _search(library, Query(subject), params)
     result = _read(subject, *found, params.offset)
     if params.images and not params.offset:
@@ -96,9 +96,9 @@ def _shortened(hit: Hit, tokens: int) -> Hit:
 
 def _read(
     ref: str,
-    before: Sequence[reading.Whole],
-    whole: reading.Whole,
-    after: Sequence[reading.Whole],
+    before: Sequence[whole_messages.Whole],
+    whole: whole_messages.Whole,
+    after: Sequence[whole_messages.Whole],
     offset: int,
 ) -> RecallResult:
     """The first page of a long message comes with its neighbours."""
@@ -127,7 +127,7 @@ def _pages(text: str, most: int) -> list[str]:
     return pages
 
 
-def _whole_hit(whole: reading.Whole, text: str) -> Hit:
+def _whole_hit(whole: whole_messages.Whole, text: str) -> Hit:
     return Hit(
         ref=whole.ref,
         role=whole.role,

@@ -8,7 +8,7 @@ from compactd.archive import checkpoints
 from compactd.archive.database import Database
 from compactd.archive.history import History
 from compactd.archive.model import Checkpoint
-from compactd.archive.search import index, reading, shelves
+from compactd.archive.search import index, shelves, whole_messages
 from compactd.archive.search.library import Library
 from compactd.archive.search.shelves import Shelf
 from compactd.conversation.refs import REF, ref_number
@@ -55,7 +55,7 @@ def on_store_or_copy(history: History, work: Callable[[Database], _T]) -> _T:
 def _check_ref(database: Database, wanted: list[Shelf], params: RecallParams, ref: str | None) -> None:
     """Before anything is indexed."""
     with database.reading() as db:
-        is_held = ref and reading.holder(db, wanted, ref_number(ref))
+        is_held = ref and whole_messages.holder(db, wanted, ref_number(ref))
     if not is_held:
         whose = "this project" if params.scope == "project" else f"session '{params.session_id}'"
         raise InputError(f"ref: '{params.ref}' is not in the archive of {whose}")

@@ -10,8 +10,8 @@ from compactd.archive.search.candidates import candidates, containing
 from compactd.archive.search.index import Sort
 from compactd.archive.search.library import Library
 from compactd.archive.search.query import Query
+from compactd.archive.search.read_back import Passage, read_back
 from compactd.archive.search.scoring import Scored, Scorer
-from compactd.archive.search.texts import Passage, read_back
 
 # It grows in steps, so that neighbouring pages come from one ranking.
 _CANDIDATES = 48

@@ -8,7 +8,7 @@ from compactd.archive.search import weights
 from compactd.archive.search.candidates import Candidates
 from compactd.archive.search.index import SOURCE_CHARS, Sort
 from compactd.archive.search.query import Query
-from compactd.archive.search.texts import Passage
+from compactd.archive.search.read_back import Passage
 from compactd.archive.search.words import folded, without_humps
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from compactd.conversation.loose import as_text
 from compactd.hosts.claude_code import home, subagent_session
-from compactd.hosts.finding import Finder, Opening, dashed
+from compactd.hosts.finder import Finder, Opening, dashed
 
 # It cuts a longer folder name here, and adds a hash.
 _NAME_CHARS = 200

@@ -18,8 +18,8 @@ from compactd.hosts.setup.additions import (
     Permission,
     hook_command,
 )
-from compactd.hosts.setup.copies import parts_of_copy
-from compactd.hosts.setup.hooked import HookedInstaller
+from compactd.hosts.setup.bundled_clients import parts_of_copy
+from compactd.hosts.setup.hooked_installer import HookedInstaller
 from compactd.hosts.setup.installer import SetupPart
 from compactd.hosts.setup.settings_file import SettingsFile
 from compactd.text import Json

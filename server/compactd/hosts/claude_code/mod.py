@@ -4,7 +4,7 @@ from pathlib import Path
 
 from compactd.errors import InputError
 from compactd.hosts.claude_code import home
-from compactd.hosts.setup.copies import BundledClient, Installed, dotted, host_version
+from compactd.hosts.setup.bundled_clients import BundledClient, Installed, dotted, host_version
 
 _MOD = BundledClient("Claude Code mod", "claude-code", (".claude-plugin/plugin.json", "hooks/*"))
 # A trim rests on how this release appends the messages that a compaction keeps.

@@ -7,7 +7,7 @@ from typing import Any
 from compactd.conversation.loose import as_mapping, as_text
 from compactd.hosts.codex import home
 from compactd.hosts.codex.rollouts import rollouts_under
-from compactd.hosts.finding import Finder, Opening
+from compactd.hosts.finder import Finder, Opening
 
 
 class CodexFinder(Finder):

@@ -12,7 +12,7 @@ from compactd.errors import InputError
 from compactd.hosts.codex import home
 from compactd.hosts.codex.token_budget import TokenBudget, unsupported
 from compactd.hosts.setup.additions import Addition, Hooks, McpServer, server_variables
-from compactd.hosts.setup.hooked import HookedInstaller
+from compactd.hosts.setup.hooked_installer import HookedInstaller
 from compactd.hosts.setup.installer import SetupPart
 from compactd.hosts.setup.settings_file import SettingsFile
 

@@ -8,7 +8,7 @@ from typing import Any
 from compactd.conversation.loose import as_mapping, as_text
 from compactd.hosts.copilot import home
 from compactd.hosts.discovery import waiting_session
-from compactd.hosts.finding import Finder, Opening
+from compactd.hosts.finder import Finder, Opening
 
 
 class CopilotFinder(Finder):

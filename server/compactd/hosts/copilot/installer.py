@@ -15,7 +15,7 @@ from compactd.hosts.setup.additions import (
     program_in,
 )
 from compactd.hosts.setup.commented_json import CommentedFile
-from compactd.hosts.setup.hooked import HookedInstaller
+from compactd.hosts.setup.hooked_installer import HookedInstaller
 from compactd.hosts.setup.installer import SetupPart
 from compactd.hosts.setup.launch import is_windows
 from compactd.hosts.setup.settings_file import SettingsFile

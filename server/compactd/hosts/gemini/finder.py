@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from compactd.hosts.discovery import waiting_session
-from compactd.hosts.finding import Finder, Listing, Opening
+from compactd.hosts.finder import Finder, Listing, Opening
 from compactd.hosts.gemini import home, project_of, running_tools
 from compactd.hosts.reading.entries import opening_lines
 

@@ -7,7 +7,7 @@ from compactd.conversation.loose import as_list
 from compactd.hosts.gemini import home
 from compactd.hosts.setup.additions import SERVER, Addition, Hooks, McpServer
 from compactd.hosts.setup.commented_json import CommentedFile
-from compactd.hosts.setup.hooked import HookedInstaller
+from compactd.hosts.setup.hooked_installer import HookedInstaller
 from compactd.hosts.setup.installer import SetupPart
 
 

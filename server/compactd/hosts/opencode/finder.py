@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from compactd.errors import InputError
-from compactd.hosts.finding import Finder, Listing, Opening
+from compactd.hosts.finder import Finder, Listing, Opening
 from compactd.hosts.opencode import database
 
 

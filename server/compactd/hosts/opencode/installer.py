@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from compactd.errors import InputError
-from compactd.hosts.setup.copies import BundledClient, CopyInstaller, dotted, host_version
+from compactd.hosts.setup.bundled_clients import BundledClient, CopyInstaller, dotted, host_version
 
 # The plugin has run in 2.1.2 and 2.2.5, and in no release of 2.0.
 _OLDEST = (2, 1, 0)

@@ -10,7 +10,7 @@ from typing import Any
 
 from compactd.conversation.loose import as_text
 from compactd.errors import InputError
-from compactd.hosts.finding import Finder, Opening
+from compactd.hosts.finder import Finder, Opening
 from compactd.settings.locations import pi_agent_dir, read_json_object
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from compactd.conversation.loose import as_list, as_mapping, as_text
 from compactd.errors import InputError
-from compactd.hosts.setup.copies import BundledClient, CopyInstaller
+from compactd.hosts.setup.bundled_clients import BundledClient, CopyInstaller
 from compactd.settings.locations import pi_agent_dir, read_json_object
 
 _REPLACED = ("pi-custom-compactor", "@dieulc/autocompact")

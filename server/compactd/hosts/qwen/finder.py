@@ -9,7 +9,7 @@ from typing import Any
 
 from compactd.conversation.loose import as_mapping, as_text
 from compactd.hosts.discovery import waiting_session
-from compactd.hosts.finding import Finder, Opening, dashed
+from compactd.hosts.finder import Finder, Opening, dashed
 from compactd.hosts.qwen import projects
 
 _REPLY_MARK = b'"type":"assistant"'

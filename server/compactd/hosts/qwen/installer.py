@@ -6,7 +6,7 @@ from pathlib import Path
 from compactd.hosts.qwen import home
 from compactd.hosts.setup.additions import SERVER, Addition, Hooks, McpServer
 from compactd.hosts.setup.commented_json import CommentedFile
-from compactd.hosts.setup.hooked import HookedInstaller
+from compactd.hosts.setup.hooked_installer import HookedInstaller
 from compactd.hosts.setup.installer import SetupPart
 
 

@@ -10,9 +10,9 @@ from itertools import takewhile
 
 from compactd import limits
 from compactd.conversation.model import Call, ToolResult
+from compactd.spec.field_types import typed_fields
 from compactd.spec.model import Match
 from compactd.spec.pattern import compile_pattern
-from compactd.spec.typed import typed_fields
 from compactd.summary.facts.events import Event
 from compactd.summary.facts.model import Facts, Matched, put
 from compactd.summary.facts.outcome import outcome_label

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from compactd.cli.conversation import find_transcript
+from compactd.cli.compact import find_transcript
+from compactd.cli.lookup import whole_id
 from compactd.cli.running import HERE, AsJson, BaseUrl, ContextWindow, Cwd, ModelName, call, model_options
-from compactd.cli.session_ids import whole_id
 from compactd.cli.terminal import remark, say, show_json, show_warnings
 from compactd.errors import InputError, Warnings
 from compactd.text import Json
@@ -84,7 +84,7 @@ def _named(transcript: Path, format_name: str | None, session: str | None) -> tu
 
 def _found(cwd: Path, format_name: str | None, session: str | None) -> tuple[Path | None, str]:
     from compactd.archive.archive import Archive
-    from compactd.continuity.earlier import conversation_to_continue
+    from compactd.continuity.conversations import conversation_to_continue
     from compactd.hosts.discovery import sessions_in_environment
     from compactd.workspace import Workspace
 

@@ -16,7 +16,7 @@ from compactd.text import Json, one_line, without_tags
 from compactd.tokens.counting import count
 
 _NUMBER: Schema = {"type": "integer"}
-FIELDS: dict[str, Schema] = {
+BALLOT_FIELDS: dict[str, Schema] = {
     "_instructions": {"type": "array", "items": _NUMBER},
     "_lifted": {"type": "array", "items": object_schema({"instruction": _NUMBER, "by": _NUMBER})},
 }

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from compactd.cli.lookup import whole_id
 from compactd.cli.running import HERE, AsJson, Cwd, call
-from compactd.cli.session_ids import whole_id
 from compactd.cli.terminal import remark, say, show_json, show_warnings
 from compactd.errors import InputError
 from compactd.text import plural
@@ -65,7 +65,7 @@ def stats(
     as_json: AsJson = False,
 ) -> None:
     """Show past compactions, each artifact's trend, and the store's size."""
-    from compactd.cli.report import show_stats
+    from compactd.cli.tables import show_stats
 
     result = call("stats", {"sessionId": whole_id(session, cwd)}, cwd)
     if as_json:

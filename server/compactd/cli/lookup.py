@@ -10,7 +10,7 @@ def whole_id(given: str | None, cwd: Path) -> str | None:
     if not given:
         return given
     from compactd.archive.database import Database
-    from compactd.continuity.earlier import session_ids, with_prefix
+    from compactd.continuity.conversations import session_ids, with_prefix
     from compactd.workspace import Workspace
 
     found = with_prefix(given, session_ids(Database(Workspace.at(cwd)))) or given

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from compactd.cli.lookup import whole_id
 from compactd.cli.running import HERE, AsJson, BaseUrl, ContextWindow, Cwd, ModelName, call, model_options
-from compactd.cli.session_ids import whole_id
 from compactd.cli.terminal import remark, say, show_json, show_warnings
 from compactd.errors import InputError
 
@@ -72,7 +72,7 @@ def _command(method: str, description: str) -> Callable[..., None]:
         cwd: Cwd = HERE,
         as_json: AsJson = False,
     ) -> None:
-        from compactd.cli.report import full_context_line, show_compaction, show_stubs
+        from compactd.cli.tables import full_context_line, show_compaction, show_stubs
 
         if trim and method != "preview":
             raise InputError(

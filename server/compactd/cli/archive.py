@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from compactd.cli.checkpoints import Session, latest_session_in
+from compactd.cli.lookup import whole_id
 from compactd.cli.projects import forget_project, list_projects
 from compactd.cli.running import HERE, AsJson, Cwd, call
-from compactd.cli.session_ids import whole_id
-from compactd.cli.state import Session, latest_session_in
 from compactd.cli.terminal import say, show_json, show_warnings
 from compactd.errors import InputError
 from compactd.text import Json, local_time, plural

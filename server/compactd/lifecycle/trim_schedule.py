@@ -8,7 +8,7 @@ from compactd.conversation.markers import holds_mark
 from compactd.conversation.model import AssistantMessage, Record, Role, SystemMessage
 from compactd.lifecycle.allowances import Policy, tail_start
 from compactd.lifecycle.decision import LEAST_SAVING, is_worth_early
-from compactd.lifecycle.room import LiveContext
+from compactd.lifecycle.live_context import LiveContext
 from compactd.settings.model import Settings
 
 _LEAST_GAIN = 20_000
