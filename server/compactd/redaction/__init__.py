@@ -22,12 +22,15 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import accumulate
 
 from compactd.redaction import assignments, custom, key_blocks, mentions, places, tables, tokens
-from compactd.redaction.page import Page, Span
+from compactd.redaction.page import Hints, Page, Span
 from compactd.text import REDACTED, Json, well_formed
 
 _CACHED_CHARS = 300
 # The shortest text that holds a secret is as long as `pw=abc123`.
 _SHORTEST_CHARS = 9
+
+_HINTED = (assignments, places, mentions, tables)
+_HINTS = Hints(hint for kind in _HINTED for hint in kind.HINTS)
 
 _Path = tuple[str | int, ...]
 
@@ -90,11 +93,10 @@ def _secrets(text: str) -> tuple[Span, ...]:
 def _spans(text: str) -> tuple[Span, ...]:
     if len(text) < _SHORTEST_CHARS:
         return ()
-    page = Page(text)
-    spans = assignments.spans(page)
-    spans += places.spans(page)
-    spans += mentions.spans(page)
-    spans += tables.spans(page)
+    page, spans = Page(text, _HINTS), list[Span]()
+    for kind in _HINTED if page.hints else ():
+        if not kind.HINTS.isdisjoint(page.hints):
+            spans += kind.spans(page)
     if lines := page.lines_with_long_codes():
         spans += tokens.spans(page, lines)
         spans += key_blocks.spans(page)

@@ -4,13 +4,11 @@ How sure the name is (`names`), and how plainly the value is given to it (`forms
 must look like a secret (`looks`).
 """
 
-import functools
-import re
 from collections.abc import Callable
 
 from compactd.redaction import looks
 from compactd.redaction.forms import LONG_BARE, REST_OF_NAME, Assignment, Given, assignment_at, how_given
-from compactd.redaction.names import ENDINGS, HINTS, Holds, held_by
+from compactd.redaction.names import ENDINGS, STEMS, Holds, held_by
 from compactd.redaction.page import Page, Span, compiled
 
 _TESTS: dict[Holds, tuple[Callable[[str], bool], ...]] = {
@@ -22,6 +20,8 @@ _TESTS: dict[Holds, tuple[Callable[[str], bool], ...]] = {
     Holds.SELDOM: (looks.is_long_token_but_no_id,) * 3,
 }
 
+_NAMES = {f"(?x){stem}{REST_OF_NAME}": hints for stem, hints in STEMS.items()}
+HINTS = frozenset(hint for hints in STEMS.values() for hint in hints)
 _NAME_CHARS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
 _LONGEST_NAME = 60
 _FEW_WORDS = r"(?:[A-Z]?[a-z]{2,9}+(?![a-z])|[\W_]){0,4}+"
@@ -32,10 +32,7 @@ _EXPRESSION = r"""(?x) [&*!@({\[]*
 
 
 def spans(page: Page) -> list[Span]:
-    name_ends: set[int] = set()
-    for finder in _name_finders():
-        if first := finder.search(page.lowered):
-            name_ends.update(found.end() for found in finder.finditer(page.lowered, first.start()))
+    name_ends = {end for name, hints in _NAMES.items() for _, end in page.matches(name, hints)}
     secrets: list[Span] = []
     done = 0
     for name_end in sorted(name_ends):
@@ -53,11 +50,6 @@ def spans(page: Page) -> list[Span]:
         elif is_long:
             done = found.end
     return secrets
-
-
-@functools.cache
-def _name_finders() -> list[re.Pattern[str]]:
-    return [compiled(f"(?x){hint}{REST_OF_NAME}") for hint in HINTS]
 
 
 def _name_start(lowered: str, end: int) -> int:

@@ -6,7 +6,7 @@ Nothing says which word is the value, so it must look made up, and like nothing 
 from collections.abc import Iterable, Iterator
 
 from compactd.redaction import looks
-from compactd.redaction.page import Page, Span, compiled
+from compactd.redaction.page import BEYOND_ASCII, Page, Span, compiled
 
 # Stems, in lower case.
 _IN_LATIN_SCRIPT = (
@@ -31,6 +31,7 @@ _OF_LOGGING_IN = (
     "getconnection",
     "wifi",
 )
+HINTS = frozenset((*_IN_LATIN_SCRIPT, *_WITH_ACCENTS, BEYOND_ASCII, *_OF_LOGGING_IN))
 _OFFERED = r"""(?:\b(?:use|try) | / |, ["'])\Z"""
 _BEFORE_CHARS, _AFTER_CHARS = 50, 90
 # A word between spaces or quotes. A bracket, a slash or `=` in it makes it code, a path or an assignment.
@@ -51,7 +52,7 @@ def spans(page: Page) -> Iterator[Span]:
     for word, before, span in _words_near(page, _mentions(page)):
         if _is_made_up(word, before):
             yield span
-    for word, before, span in _words_near(page, _positions(page, _OF_LOGGING_IN)):
+    for word, before, span in _words_near(page, page.places_of(_OF_LOGGING_IN)):
         if (compiled("[!#$%&*@]").search(word) or compiled(_OFFERED).search(before)) and _is_made_up(
             word, before
         ):
@@ -71,17 +72,9 @@ def _words_near(page: Page, positions: Iterable[int]) -> Iterator[tuple[str, str
                 yield found["word"], page.text[max(0, found.start() - 12) : found.start()], found.span()
 
 
-def _positions(page: Page, stems: Iterable[str]) -> Iterator[int]:
-    for stem in stems:
-        position = page.lowered.find(stem)
-        while position >= 0:
-            yield position
-            position = page.lowered.find(stem, position + len(stem))
-
-
 def _mentions(page: Page) -> Iterator[int]:
     is_ascii = page.text.isascii()
-    yield from _positions(page, _IN_LATIN_SCRIPT if is_ascii else (*_IN_LATIN_SCRIPT, *_WITH_ACCENTS))
+    yield from page.places_of(_IN_LATIN_SCRIPT if is_ascii else (*_IN_LATIN_SCRIPT, *_WITH_ACCENTS))
     if not is_ascii and any(letter in page.text for letter in _ONE_LETTER_OF_EACH):
         yield from (found.start() for found in compiled(_IN_OTHER_SCRIPTS).finditer(page.text))
 

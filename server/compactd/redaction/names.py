@@ -46,10 +46,15 @@ ENDINGS = {
     "tokens": Holds.PERHAPS,
     "secrets": Holds.PERHAPS,
 }
-# Each of the endings holds one of these. They are few because each costs a pass over every text.
-# The last two are common inside names, such as `tokenizer`, where they count only if a long value follows.
+# Each of the endings holds one of these patterns, which are listed with their hints. The last two are common
+# inside names, such as `tokenizer`, where they count only if a long value follows.
 _LAST_OR_LONG = r"(?:(?![a-z_.-])|(?=[\w.-]{0,40}+\W{1,12}(?:value\W{1,4}|[a-z]{3,9}[ ])?[\w+/.~-]{12}))"
-HINTS = ("p(?:ass|w|sk)", "cre[td]", "ke[yn]" + _LAST_OR_LONG, "auth(?:orization)?" + _LAST_OR_LONG)
+STEMS = {
+    "p(?:ass|w|sk)": ("pass", "pw", "psk"),
+    "cre[td]": ("cret", "cred"),
+    "ke[yn]" + _LAST_OR_LONG: ("key", "ken"),
+    "auth(?:orization)?" + _LAST_OR_LONG: ("auth",),
+}
 
 _FILE_ENDINGS = (".json", ".yaml", ".yml", ".js", ".ts", ".py", ".go", ".md")
 _NOT_ENDINGS = frozenset("bypass compass surpass overpass subpass monkey turkey hotkey oldpwd".split())

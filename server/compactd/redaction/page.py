@@ -1,9 +1,15 @@
-"""A text as the rules read it."""
+"""A text as the rules read it.
+
+A pass over a text for each rule would be most of a compaction's time. So a rule names *hints*, plain words in
+lower case at which its matches begin, and one pass finds all of those.
+"""
 
 import bisect
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 Span = tuple[int, int]
 
@@ -13,6 +19,9 @@ _COLOUR = rf"\x1b\[[0-?]*+[@-~]|\x1b\(B|\\{_SPELT_ESCAPE}[\d;]*+[mK]"
 _ESCAPE = rf"\\(?:[nrt]|{_SPELT_ESCAPE})"
 # Each is as long as what it stands for, so that positions stay.
 _SPACES = {"\\n": " \n", "\\r": "  ", "\\t": "  "}
+
+# The hint that every text with such a letter has, at no place.
+BEYOND_ASCII = "é"
 
 _CODE_CHARS = b"0123456789abcdefghijklmnopqrstuvwxyz_+~-"
 _AS_X = bytes(ord("x") if byte in _CODE_CHARS else ord(" ") for byte in range(256))
@@ -30,9 +39,16 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII | re.MULTILINE)
 
 
-@functools.lru_cache(maxsize=4_096)
-def _is_identifier(run: str) -> bool:
-    return compiled(_IDENTIFIER).fullmatch(run) is not None
+class Hints:
+    def __init__(self, hints: Iterable[str]) -> None:
+        self._hints = sorted(set(hints))
+        self._finder = BytesAhoCorasick([*map(str.encode, self._hints)], implementation=Implementation.DFA)
+
+    def in_text(self, lowered: bytes) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for number, start, _ in self._finder.find_matches_as_indexes(lowered, overlapping=True):
+            found.setdefault(self._hints[number], []).append(start)
+        return found
 
 
 class Page:
@@ -40,7 +56,7 @@ class Page:
     _cuts: Sequence[int] = ()
     _removed: Sequence[int] = (0,)
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, hints: Hints) -> None:
         escapes = set(compiled(_ESCAPE).findall(text)) if "\\" in text else ()
         if "\x1b" in text or (escapes and not all(escape in _SPACES for escape in escapes)):
             text = self._without_colours(text)
@@ -50,6 +66,10 @@ class Page:
         # Unlike `str.lower`, this never changes the length.
         self._bytes = text.encode("ascii", "replace").lower()
         self.lowered = self._bytes.decode("ascii")
+        # Where each hint that it has begins.
+        self.hints = hints.in_text(self._bytes)
+        if not text.isascii():
+            self.hints[BEYOND_ASCII] = []
 
     def _without_colours(self, text: str) -> str:
         cuts, removed = [], [0]
@@ -72,11 +92,22 @@ class Page:
         end = self.text.find("\n", position)
         return self.text.rfind("\n", 0, position) + 1, len(self.text) if end < 0 else end
 
-    def lines_with(self, mark: re.Pattern[str]) -> list[Span]:
-        lines, end = [], 0
-        while found := mark.search(self.lowered, end):
-            lines.append(self.line_at(found.start()))
-            end = lines[-1][1]
+    def places_of(self, hints: Iterable[str]) -> list[int]:
+        return sorted([place for hint in hints if hint in self.hints for place in self.hints[hint]])
+
+    def matches(self, pattern: str, hints: Iterable[str]) -> Iterator[Span]:
+        """In `lowered`: those that begin at one of the hints, and not inside the one before."""
+        end = 0
+        for place in self.places_of(hints):
+            if place >= end and (found := compiled(pattern).match(self.lowered, place)):
+                end = found.end()
+                yield place, end
+
+    def lines_with(self, pattern: str, hints: Iterable[str]) -> list[Span]:
+        lines: list[Span] = []
+        for start, _ in self.matches(pattern, hints):
+            if not lines or start >= lines[-1][1]:
+                lines.append(self.line_at(start))
         return lines
 
     def lines_with_long_codes(self) -> list[Span]:
@@ -85,7 +116,7 @@ class Page:
         lines, end = [], 0
         while (start := runs.find(_LONG_RUN, end)) >= 0:
             end = runs.find(b" ", start)
-            if end - start > _LONGEST_IDENTIFIER or not _is_identifier(self.text[start:end]):
+            if end - start > _LONGEST_IDENTIFIER or not compiled(_IDENTIFIER).fullmatch(self.text, start, end):
                 lines.append(self.line_at(start))
                 end = lines[-1][1]
         return lines

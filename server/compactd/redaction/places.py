@@ -1,11 +1,12 @@
 """Secrets of any length that are known by where they stand.
 
-A group's rules see the lines in whose lower case its key is found. Each key costs a pass over every text, so
-a new rule should join a group if it can.
+A group's rules see the lines in whose lower case its key is found. A key is a pattern that opens with a hint.
 """
 
+from collections.abc import Iterator
+
 from compactd.redaction.looks import is_chosen, is_literal, is_long_token
-from compactd.redaction.page import Page, Span, compiled
+from compactd.redaction.page import Page, Span
 from compactd.redaction.rule import Rule, matches
 
 # One word of a shell command. A quote that opens it is not part of the secret.
@@ -79,7 +80,7 @@ _PIPED_IN = (
 PLACES = {
     r"@(?<=[^\s\"'(]@)": _IN_ADDRESSES,
     # The options that those rules name.
-    "-(?<= -)(?:[abkpuw]|[a-z]{1,3}[bu]|[ns] |-(?:auth|body|p|user))": _IN_COMMANDS,
+    " -(?:[abkpuw]|[a-z]{1,3}[bu]|[ns] |-(?:auth|body|p|user))": _IN_COMMANDS,
     "login": (
         Rule("docker login and the like", [" -p"], rf" login{_ARGUMENTS} -p ?{_WORD}", is_literal),
         Rule(
@@ -121,13 +122,11 @@ PLACES = {
         ),
     ),
 }
-# The plain text that each key begins with, which is quicker to look for.
-_STARTS = [(mark.partition("(")[0], mark) for mark in PLACES]
+_KEYS = {key.partition("(")[0]: key for key in PLACES}
+HINTS = frozenset(_KEYS)
 
 
-def spans(page: Page) -> list[Span]:
-    secrets: list[Span] = []
-    for start, mark in _STARTS:
-        if start in page.lowered and (lines := page.lines_with(compiled(mark))):
-            secrets += matches(page, lines, PLACES[mark])
-    return secrets
+def spans(page: Page) -> Iterator[Span]:
+    for hint in HINTS.intersection(page.hints):
+        if lines := page.lines_with(_KEYS[hint], [hint]):
+            yield from matches(page, lines, PLACES[_KEYS[hint]])

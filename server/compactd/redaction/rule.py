@@ -17,11 +17,10 @@ class Rule(NamedTuple):
 
 
 def matches(page: Page, lines: Sequence[Span], rules: Iterable[Rule]) -> Iterator[Span]:
-    lowered = [page.lowered[start:end] for start, end in lines]
-    together = "\n".join(lowered)
-    hinted = [(rule, hint) for rule in rules for hint in rule.hints if hint in together]
-    for rule, hint in hinted:
-        for start, end in (span for span, line in zip(lines, lowered, strict=True) if hint in line):
-            for found in compiled(rule.pattern).finditer(page.text, start, end):
-                if rule.is_secret(found["secret"]):
-                    yield found.span("secret")
+    together = "\n".join([page.lowered[start:end] for start, end in lines])
+    for rule in {rule.name: rule for rule in rules for hint in rule.hints if hint in together}.values():
+        for start, end in lines:
+            if len(lines) == 1 or any(map(page.lowered[start:end].__contains__, rule.hints)):
+                for found in compiled(rule.pattern).finditer(page.text, start, end):
+                    if rule.is_secret(found["secret"]):
+                        yield found.span("secret")

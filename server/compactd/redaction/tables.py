@@ -14,9 +14,8 @@ _TESTS: dict[Holds, Callable[[str], bool]] = {
     Holds.SELDOM: looks.is_long_token_but_no_id,
 }
 # The end of a secret's name, where a cell ends too.
-_LAST_IN_CELL = [
-    rf"""{ending}s?["*`]{{0,2}}(?: ?[|,;\t\r?]|  | ?$)""" for ending in ("ke[yn]", "ssword", "ecret")
-]
+_LAST_IN_CELL = r"""(?:ke[yn]|ssword|ecret)s?["*`]{0,2}(?: ?[|,;\t\r?]|  | ?$)"""
+HINTS = frozenset(("key", "ken", "ssword", "ecret"))
 _HEADING = r"""[\w "*`|│,;\t\r.#-]{1,400}"""
 _BORDERS = (r"[|│]", r"\t", r"[ ]{2,}", ",", ";")
 _RULE = r"[-+=|:─┼├┤ \r]++"
@@ -26,7 +25,7 @@ def spans(page: Page) -> Iterator[Span]:
     if "\n" not in page.text:
         return
     done = 0
-    for start, end in sorted({line for mark in _LAST_IN_CELL for line in page.lines_with(compiled(mark))}):
+    for start, end in page.lines_with(_LAST_IN_CELL, HINTS):
         if start < done or not compiled(_HEADING).fullmatch(page.text, start, end):
             continue
         # A tool that numbers the lines puts a tab after each number, so any of these may be the border.

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from compactd.conversation.model import Call
+from compactd.conversation.model import Call, Message
 from compactd.conversation.shell import Simple
 from compactd.summary.facts.commands import work_of
 
@@ -16,11 +16,11 @@ _SHELLS = ("bash", "sh", "zsh")
 _READ_CHARS, _MOST_FILES = 4_000, 200
 
 
-def in_doubt(call: Call, output: str) -> set[str]:
+def in_doubt(call: Call, result: Message) -> set[str]:
     """Those of its `writes` that only such steps name."""
     if not (call.command and call.writes):
         return set()
-    sure, work = [*sure_steps(call, output)], work_of(call)
+    sure, work = [*sure_steps(call, result.text)], work_of(call)
     if len(sure) == len(call.script.steps):
         return set()
     # `sed` counts as a read, since the list of files tells what it did.
