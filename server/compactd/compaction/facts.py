@@ -41,7 +41,7 @@ def facts_of(
         is_complete = is_complete and records is not None
         facts = after(facts, redacted.messages(without_notes(cited(records or ()), handoffs)), patterns)
     # A call's id may hold half a surrogate pair, and its arguments may nest too deep to be dumped.
-    with suppress(TypeError):
+    with suppress(ValueError, RecursionError):
         history.progress |= {keys[-1]: facts.dump()} if is_complete else {}
     return facts
 

@@ -116,7 +116,9 @@ class Page:
         lines, end = [], 0
         while (start := runs.find(_LONG_RUN, end)) >= 0:
             end = runs.find(b" ", start)
-            if end - start > _LONGEST_IDENTIFIER or not compiled(_IDENTIFIER).fullmatch(self.text, start, end):
+            if end - start > _LONGEST_IDENTIFIER or not compiled(_IDENTIFIER).fullmatch(
+                self.text, start, end
+            ):
                 lines.append(self.line_at(start))
                 end = lines[-1][1]
         return lines

@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from compactd.api.results import Pin
 from compactd.conversation.markers import recall_line
 from compactd.conversation.model import Message
@@ -96,8 +98,8 @@ def _sections(viewpoint: Viewpoint, budget: Budget, meter: Meter) -> Sections:
         said, facts = without_dropped(viewpoint.latest.requests, dropped), viewpoint.facts
         viewpoint = replace(
             viewpoint,
-            facts=replace(facts, requests=said[: len(facts.requests)]),
-            latest=replace(viewpoint.latest, requests=said),
+            facts=structs.replace(facts, requests=said[: len(facts.requests)]),
+            latest=structs.replace(viewpoint.latest, requests=said),
         )
     viewpoint = replace(
         viewpoint,

@@ -108,7 +108,7 @@ def test_an_edit_too_long_to_compare_is_not_said_to_remove_lines():
 def test_a_passage_quoted_alone_keeps_what_governs_it(reply, quoted):
     found = excerpts(Said(1, 1, "m1", reply), "Replied", 1)
 
-    text = joined([each.entry(0) for each in found if each.text == "Use it."])
+    text = joined([each.entry(0) for each in found if each.passage.text == "Use it."])
 
     assert text.endswith(quoted) and "Report" not in text
 

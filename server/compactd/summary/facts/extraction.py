@@ -41,4 +41,5 @@ def after(facts: Facts, messages: Iterable[Cited], patterns: Iterable[Match] = (
             see(facts, event)
         for name, pattern in searches:
             match.see(facts, event, name, pattern)
+    speech.find_passages(facts)
     return facts

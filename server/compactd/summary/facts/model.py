@@ -5,14 +5,13 @@ and the message's ref. Only the user's words and the files are kept without limi
 """
 
 import copy
-from dataclasses import dataclass, field, fields
 from typing import Literal, NamedTuple, TypeVar
 
-import orjson
-from pydantic import ConfigDict, TypeAdapter, with_config
+import msgspec
 
 from compactd.conversation.model import Todo
 from compactd.summary.facts.events import Events
+from compactd.summary.facts.passages import Passage
 from compactd.summary.instructions.scoring import ScoredSentence
 from compactd.text import Json
 
@@ -50,6 +49,8 @@ class Said(NamedTuple):
     text: str
     source: str = ""
     follows_failure: bool = False
+    # A plan or a skill has none, since its text may yet change or never be shown.
+    passages: tuple[Passage, ...] | None = None
 
 
 # look: a known read. file: an edit by a tool. lookup: a read of something that may not be there to read
@@ -137,12 +138,10 @@ class Matched(NamedTuple):
     outcome: str | None
 
 
-@with_config(ConfigDict(defer_build=True))
-@dataclass
-class Facts:
+class Facts(msgspec.Struct):
     """Lists and tables run from oldest to newest. Only `extraction.after` changes one, and only a copy."""
 
-    events: Events = field(default_factory=Events)
+    events: Events = msgspec.field(default_factory=Events)
     # When and where the conversation began; and the directory and branch that the host last recorded.
     began: int | None = None
     first_directory: str = ""
@@ -150,49 +149,46 @@ class Facts:
     branch: str = ""
     branch_position: int = 0
 
-    requests: list[Request] = field(default_factory=list)
+    requests: list[Request] = []
     # What closed a turn, or came from another agent; and what the assistant said between calls.
-    replies: list[Said] = field(default_factory=list)
-    remarks: list[Said] = field(default_factory=list)
+    replies: list[Said] = []
+    remarks: list[Said] = []
     # A summary that stands for messages which compactd never saw.
     earlier: Said | None = None
 
-    last_steps: list[Run] = field(default_factory=list)
+    last_steps: list[Run] = []
     # Each command's latest run. Calls that may not be repeated are apart, so that runs do not push them out.
-    runs: dict[str, Run] = field(default_factory=dict)
-    actions: dict[str, Run] = field(default_factory=dict)
-    lookups: dict[str, Run] = field(default_factory=dict)
-    failures: dict[str, Failure] = field(default_factory=dict)
+    runs: dict[str, Run] = {}
+    actions: dict[str, Run] = {}
+    lookups: dict[str, Run] = {}
+    failures: dict[str, Failure] = {}
 
     # By path.
-    files: dict[str, FileUse] = field(default_factory=dict)
-    edits: dict[str, tuple[FileEdit, ...]] = field(default_factory=dict)
+    files: dict[str, FileUse] = {}
+    edits: dict[str, tuple[FileEdit, ...]] = {}
 
     todos: TodoList | None = None
-    plans: dict[str, Said] = field(default_factory=dict)
-    skills: dict[str, Said] = field(default_factory=dict)
+    plans: dict[str, Said] = {}
+    skills: dict[str, Said] = {}
 
     # For each of a spec's patterns, what it found and the seconds that it has left.
-    matches: dict[str, dict[str, Matched]] = field(default_factory=dict)
-    allowances: dict[str, float] = field(default_factory=dict)
+    matches: dict[str, dict[str, Matched]] = {}
+    allowances: dict[str, float] = {}
 
     def copy(self) -> "Facts":
-        other = Facts(**{each.name: copy.copy(getattr(self, each.name)) for each in fields(self)})
+        other = Facts(*map(copy.copy, msgspec.structs.astuple(self)))
         other.events = self.events.copy()
         other.matches = {pattern: found.copy() for pattern, found in self.matches.items()}
         return other
 
     def dump(self) -> bytes:
         """As JSON, from which another process can `load` them and go on."""
-        return orjson.dumps(self, default=tuple)
+        return msgspec.json.encode(self)
 
     @staticmethod
     def load(content: bytes) -> "Facts":
         """Raises `ValueError`."""
-        return _ADAPTER.validate_json(content)
-
-
-_ADAPTER = TypeAdapter(Facts)
+        return msgspec.json.decode(content, type=Facts)
 
 
 def append(values: list[_Value], value: _Value, most: int) -> None:

@@ -6,6 +6,7 @@ from compactd.conversation.model import AssistantMessage, HostMessage, Kind, Too
 from compactd.summary.facts.events import Event
 from compactd.summary.facts.model import Facts, Request, Said, append
 from compactd.summary.facts.outcome import REFUSED
+from compactd.summary.facts.passages import passages_of
 from compactd.summary.instructions.scoring import scored_sentences
 from compactd.text import head, one_line
 
@@ -94,6 +95,14 @@ def see_report(facts: Facts, event: Event) -> None:
     if call and call.kind is Kind.AGENT and not (result.failed or result.job or result.agent):
         _add_report(
             facts, event, f"The sub-agent for “{head(one_line(call.task) or call.name, 60)}” reported"
+        )
+
+
+def find_passages(facts: Facts) -> None:
+    """It comes last, since a long run of messages leaves only its latest words among the facts."""
+    for said in (facts.replies, facts.remarks):
+        said[:] = (
+            each._replace(passages=passages_of(each.text)) if each.passages is None else each for each in said
         )
 
 

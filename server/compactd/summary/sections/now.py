@@ -8,6 +8,8 @@ from itertools import groupby
 
 from compactd.summary.facts.calls import unanswered
 from compactd.summary.facts.model import Run, Said
+from compactd.summary.facts.passages import passages_of
+from compactd.summary.facts.prose import sentences_of
 from compactd.summary.facts.speech import is_bare
 from compactd.summary.fitting.view import EntryPath, Step, Tier, indented
 from compactd.summary.importance import Importance
@@ -16,7 +18,6 @@ from compactd.summary.sections.evidence import call_text, step_text
 from compactd.summary.sections.excerpts import excerpts, joined
 from compactd.summary.sections.lengths import task_steps
 from compactd.summary.sections.plan import todo_entries, todo_line
-from compactd.summary.sections.prose import sentences_of
 from compactd.summary.sections.ranking import Line, ranked
 from compactd.summary.sections.state import state_lines
 from compactd.summary.sections.user_messages import (
@@ -151,10 +152,12 @@ class Now(FactView):
     def _reply_entries(self) -> list[Json]:
         if not (reply := last_reply(self.viewpoint)):
             return []
-        found = list(excerpts(reply, "", 1, is_past=False))
+        found = excerpts(reply._replace(passages=passages_of(reply.text, is_past=False)), "", 1)
         # The user's answer may pick from a list, so an item that opens with its number counts for more.
-        weights = [each.weight * (2 if each.text[0].isdigit() or each is found[0] else 1) for each in found]
-        lines = [Line(each.text, weight, 0) for each, weight in zip(found, weights, strict=True)]
+        lines = [
+            Line(each.passage.text, each.weight * (2 if each.passage.text[0].isdigit() or not n else 1), 0)
+            for n, each in enumerate(found)
+        ]
         order = ranked(lines, _REPLY_CHARS[0 if self.viewpoint.notes.tell_the_story else -1])
         return [
             found[index].entry(rank)

@@ -8,7 +8,8 @@ of words, so it works in any language. The line with the best rate is chosen, an
 import heapq
 import re
 from collections.abc import Iterator, Mapping, Sequence, Set
-from typing import NamedTuple
+
+from msgspec import Struct
 
 _TERM = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff][\w./-]*\w|\d|[\u3040-\u30ff\u3400-\u9fff]{2}")
 # These were set by reading summaries, and checked with the exam in docs/measurements.md.
@@ -23,7 +24,7 @@ _HALVING_CHARS = 1_000
 _ALIKE_SHARE, _FEWEST_COMPARED = 0.6, 6
 
 
-class Line(NamedTuple):
+class Line(Struct):
     text: str
     weight: float
     # Lines from one source, such as one message, tire the reader together.
@@ -43,28 +44,23 @@ def ranked(
 ) -> Iterator[int]:
     """Indexes into `lines`, best first. `known` has the share of its worth that each term starts with."""
     terms, left, spent = [terms_of(line.text) for line in lines], dict(known or {}), dict[int, int]()
-
     last = {term: index for index, own in enumerate(terms) for term in own}
+    sources, rates = [line.source for line in lines], []
     for line, own in zip(lines, terms, strict=True):
-        own.update(
-            {t: value * _EARLIER_SHARE for t, value in own.items() if lines[last[t]].source != line.source}
-        )
-
-    rates = [
-        line.weight
-        * (1 + min(len(line.asked & own.keys()), 3) / 5)
-        / (len(line.text) + line.lead_chars + _LINE_CHARS)
-        for line, own in zip(lines, terms, strict=True)
-    ]
+        for term in own:
+            if sources[last[term]] != line.source:
+                own[term] *= _EARLIER_SHARE
+        answers = 1 + min(len(own.keys() & line.asked), 3) / 5
+        rates.append(line.weight * answers / (len(line.text) + line.lead_chars + _LINE_CHARS))
 
     def is_redrafted(index: int) -> bool:
         own = terms[index].keys()
-        later = (
-            terms[n].keys() for n in {last[term] for term in own} if lines[n].source != lines[index].source
-        )
-        return len(own) >= _FEWEST_COMPARED and any(
-            len(own & each) >= _ALIKE_SHARE * len(own | each) for each in later
-        )
+        for later in {last[term] for term in own} if len(own) >= _FEWEST_COMPARED else ():
+            if sources[later] != sources[index]:
+                shared = len(own & terms[later].keys())
+                if shared >= _ALIKE_SHARE * (len(own) + len(terms[later]) - shared):
+                    return True
+        return False
 
     def rate(index: int) -> float:
         line = lines[index]

@@ -7,10 +7,13 @@ order in which they happened, so a reader sees which is later.
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 
 from compactd.summary.facts.model import Run, Said
 from compactd.summary.facts.output import GAP
+from compactd.summary.facts.passages import Passage
 from compactd.summary.facts.plans import CHECKBOX, PLAN_TITLE, PROPOSAL, READ, STATUSES
+from compactd.summary.facts.prose import LEAD_SEPARATOR
 from compactd.summary.fitting.view import EntryPath, Step, Tier, indented
 from compactd.summary.importance import Importance
 from compactd.summary.instructions import without
@@ -26,7 +29,6 @@ from compactd.summary.sections.evidence import (
 )
 from compactd.summary.sections.excerpts import Excerpt, excerpts, joined
 from compactd.summary.sections.now import last_reply, last_steps
-from compactd.summary.sections.prose import LEAD_SEPARATOR
 from compactd.summary.sections.ranking import Line, ranked, terms_of
 from compactd.summary.sections.state import plans_in_use
 from compactd.summary.sections.user_messages import host_has_message, kept_by_host
@@ -48,6 +50,7 @@ _REJECTS = re.compile(
 )
 _UNDOES = re.compile(r"\b(?:undid|undo|revert)", re.I)
 _ADVISES = re.compile(r"\b[Tt]ry ")
+_order = attrgetter("position")
 _PLAN_PART = re.compile(r"\n(?=#{1,4} )")
 
 
@@ -58,9 +61,10 @@ class Story(FactView):
         viewpoint = self.viewpoint
         found = [*_actions(viewpoint)]
         if not viewpoint.notes.tell_the_story:
+            credits = _credits(viewpoint)
             found += [
-                *_replies(viewpoint),
-                *_remarks(viewpoint),
+                *_replies(viewpoint, credits),
+                *_remarks(viewpoint, credits),
                 *_documents(viewpoint),
                 *_evidence(viewpoint),
             ]
@@ -71,8 +75,8 @@ class Story(FactView):
         }
         found = sorted((each for each in found if each.position not in told), key=_order)
         # Of lines that are alike, the last is the one to show.
-        found = sorted({(each.lead, each.text): each for each in found}.values(), key=_order)
-        least_rate = _LEAST_RATE if sum(len(each.text) for each in found) > _SHORT_STORY_CHARS else 0
+        found = sorted({(each.passage.lead, each.passage.text): each for each in found}.values(), key=_order)
+        least_rate = _LEAST_RATE if sum(len(each.passage.text) for each in found) > _SHORT_STORY_CHARS else 0
         order = ranked([*_weighed(found, viewpoint)], viewpoint.room, _known(viewpoint), least_rate)
         openings = _openings(viewpoint)
         return [
@@ -112,10 +116,6 @@ class Story(FactView):
         return "\n".join(lines)
 
 
-def _order(excerpt: Excerpt) -> int:
-    return excerpt.position
-
-
 def _title(entry: Json) -> str:
     opening = f' "{entry["request"]}"' if "request" in entry else ""
     return f"After [{entry['turn']}]{opening}:" if entry["turn"] else "At the start:"
@@ -133,7 +133,7 @@ def _openings(viewpoint: Viewpoint) -> dict[int, dict[str, str]]:
     return {turn: {"request": head(one_line(rest), 40)} for turn, rest in rests.items() if rest}
 
 
-def _replies(viewpoint: Viewpoint) -> Iterator[Excerpt]:
+def _replies(viewpoint: Viewpoint, credits: dict[int, float]) -> Iterator[Excerpt]:
     for reply in viewpoint.facts.replies:
         # A short reply has no more to read.
         where = f" ({reply.ref})" if len(reply.text) > _LONG_REPLY_CHARS else ""
@@ -141,36 +141,43 @@ def _replies(viewpoint: Viewpoint) -> Iterator[Excerpt]:
             # The assistant has mostly passed on what mattered in it.
             yield from excerpts(reply, reply.source + where, 0.35)
             continue
-        credit, is_plan = _credit(reply, viewpoint), PLAN_TITLE.match(reply.text)
+        credit, is_plan = credits[reply.turn], PLAN_TITLE.match(reply.text)
         for rank, each in enumerate(excerpts(reply, f"Replied{where}", credit)):
-            if credit > 1 and _ADVISES.search(f"{each.lead} {each.text}"):
+            text = each.passage.text
+            if credit > 1 and _ADVISES.search(f"{each.passage.lead} {text}"):
                 # Advice that worked is the remedy, and no edit shows it.
-                yield each._replace(weight=10 * each.weight)
-            elif is_plan and each.text[0].isdigit():
-                yield each._replace(weight=5 * each.weight)
+                each.weight *= 10
+            elif is_plan and text[0].isdigit():
+                each.weight *= 5
             elif rank == 0:
                 # It opens with the plain answer.
-                yield each._replace(weight=1.5 * each.weight, is_answer=each.text.count(" ") > 3)
-            else:
-                yield each
+                each.weight, each.is_answer = 1.5 * each.weight, text.count(" ") > 3
+            yield each
 
 
-def _credit(said: Said, viewpoint: Viewpoint) -> float:
+def _credits(viewpoint: Viewpoint) -> dict[int, float]:
+    """For each turn in which something was said."""
+    requests, said = viewpoint.latest.requests, (*viewpoint.facts.replies, *viewpoint.facts.remarks)
+    return {
+        turn: _credit(requests[turn].text[:_REACTION_CHARS] if turn < len(requests) else "")
+        for turn in {each.turn for each in said}
+    }
+
+
+def _credit(reaction: str) -> float:
     """An explanation that the user's next words bear out is a finding. One that they reject was a guess."""
-    requests = viewpoint.latest.requests
-    reaction = requests[said.turn].text[:_REACTION_CHARS] if said.turn < len(requests) else ""
     if _UNDOES.search(reaction):
         return 0.1
     return 1.8 if _CONFIRMS.search(reaction) else 0.45 if _REJECTS.search(reaction) else 1
 
 
-def _remarks(viewpoint: Viewpoint) -> Iterator[Excerpt]:
+def _remarks(viewpoint: Viewpoint, credits: dict[int, float]) -> Iterator[Excerpt]:
     facts = viewpoint.facts
     replied = {reply.turn for reply in facts.replies if not reply.source}
     for remark in facts.remarks:
         # A reply says what came of the thinking aloud before it. The first remark may answer the user.
         is_first = remark.turn and remark.position <= facts.requests[remark.turn - 1].position + 2
-        weight = (0.9 if remark.turn in replied and not is_first else 1) * min(_credit(remark, viewpoint), 1)
+        weight = (0.9 if remark.turn in replied and not is_first else 1) * min(credits[remark.turn], 1)
         yield from excerpts(remark, "Said", weight * (1.5 if remark.follows_failure else 1))
 
 
@@ -188,7 +195,7 @@ def _documents(viewpoint: Viewpoint) -> Iterator[Excerpt]:
 def _actions(viewpoint: Viewpoint) -> Iterator[Excerpt]:
     """Where no other section has them, they come first: a refund must not be made twice."""
     for action in () if "commands" in viewpoint.sections else viewpoint.facts.actions.values():
-        yield Excerpt(*action[:3], step_text(action, viewpoint.paths), 100, is_answer=True)
+        yield Excerpt(*action[:3], Passage(step_text(action, viewpoint.paths)), 100, is_answer=True)
 
 
 def _plan_excerpts(plan: Said, speaker: str) -> Iterator[Excerpt]:
@@ -201,7 +208,8 @@ def _plan_excerpts(plan: Said, speaker: str) -> Iterator[Excerpt]:
             weight = max(0.35, 1.4 - 0.35 * unfinished) if marks else 0.6 if plan.source == READ else 0.9
             unfinished += bool(marks)
             for each in excerpts(plan._replace(text=part), speaker, weight):
-                yield each._replace(number=1_000 * number + each.number)
+                each.passage = each.passage._replace(number=1_000 * number + each.passage.number)
+                yield each
 
 
 def _evidence(viewpoint: Viewpoint) -> Iterator[Excerpt]:
@@ -215,15 +223,16 @@ def _evidence(viewpoint: Viewpoint) -> Iterator[Excerpt]:
                 tilt = 1.3 if edit.follows_failure else 0.5 if "`import " in text or not edit.new else 1
                 # A value that changed says more than a scrap of logic.
                 tilt *= 0.7 if " ⏎ " in text else 1
-                yield Excerpt(*edit[:3], text, weight * tilt)
+                yield Excerpt(*edit[:3], Passage(text), weight * tilt)
     # A failure is told only with what came next, or it would seem to stand.
     mended = [(each.step, each.later) for each in viewpoint.latest.failures.values() if each.later]
     for failure, later in (*mended, *old_failures(viewpoint)):
         if failure.nature == "run" and failure.lines and failure.position <= facts.events.position:
-            yield Excerpt(*failure[:3], _lesson(failure, later, viewpoint, (failure, later) in mended), 0.7)
+            lesson = _lesson(failure, later, viewpoint, (failure, later) in mended)
+            yield Excerpt(*failure[:3], Passage(lesson), 0.7)
     for step in facts.lookups.values():
         if step.lines:
-            yield Excerpt(*step[:3], step_text(step, paths), 0.45)
+            yield Excerpt(*step[:3], Passage(step_text(step, paths)), 0.45)
 
 
 def _lesson(failure: Run, later: Run, viewpoint: Viewpoint, is_same: bool) -> str:
@@ -251,9 +260,13 @@ def _weighed(found: Sequence[Excerpt], viewpoint: Viewpoint) -> Iterator[Line]:
     for turn, of_turn in groupby(found, key=lambda each: each.turn):
         asked = terms_of(requests[turn - 1].text[:_REACTION_CHARS] if turn else "").keys()
         for each in of_turn:
-            recency = 0.6 + 0.8 * viewpoint.importance(each.position - 1, end, each.text)
-            weight = each.weight * (1 if is_level else recency * (1.3 if each.position > in_hand else 1))
+            text, weight = each.passage.text, each.weight
+            if not is_level:
+                recency = 0.6 + 0.8 * viewpoint.importance(each.position - 1, end, text)
+                weight *= recency * (1.3 if each.position > in_hand else 1)
             # The remarks of one turn are one source, and so are its edits.
             source = each.position if each.speaker not in ("Said", "") else -2 * turn - bool(each.speaker)
             own_worth = 0.8 if each.is_answer else 0.01
-            yield Line(each.text, weight, source, len(each.lead) // 2, own_worth, bool(each.speaker), asked)
+            yield Line(
+                text, weight, source, len(each.passage.lead) // 2, own_worth, bool(each.speaker), asked
+            )

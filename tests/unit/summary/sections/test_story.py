@@ -2,7 +2,7 @@
 
 import pytest
 
-from compactd.summary.sections.prose import passages
+from compactd.summary.facts.prose import paragraphs
 from compactd.tokens.counting import count
 from support import pi
 from support.models import Scripted, hosted
@@ -57,7 +57,7 @@ def test_a_plans_finished_parts_are_left_out(story):
 
 
 def test_an_item_keeps_the_words_that_introduce_it():
-    found = passages("## Rejected\n**Too slow:**\n- polling the table every second")
+    found = paragraphs("## Rejected\n**Too slow:**\n- polling the table every second")
 
     assert [(passage.lead, passage.text) for passage in found] == [
         ("Rejected > Too slow", "polling the table every second")

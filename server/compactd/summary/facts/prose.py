@@ -42,7 +42,7 @@ class Paragraph(NamedTuple):
     precedes: bool = False
 
 
-def passages(
+def paragraphs(
     text: str, is_filler: Callable[[str], object] = lambda _: False, code_chars: int = _CODE_CHARS
 ) -> list[Paragraph]:
     """Without the sentences of its paragraphs that are filler."""
@@ -56,6 +56,8 @@ def passages(
         else:
             reader.is_in_paragraph = False
     reader.end_code()
+    if not any(reader.numbers):
+        return reader.found
     spans = defaultdict[str, list[int]](list)
     for lead, numbers in reader.numbers.items():
         for outer in accumulate(lead.split(LEAD_SEPARATOR), lambda a, b: f"{a}{LEAD_SEPARATOR}{b}"):
