@@ -52,7 +52,7 @@ def read_new(history: History, database: Database, progress: Report, session_id:
 
 def _read(history: History, database: Database, found: Found, source: TranscriptFile) -> None:
     try:
-        records = Loader().file(found.path, found.format, Warnings(), history.tools).records
+        records = Loader().file(found.path, found.format, Warnings(), history.tools).transcript.records
     except InputError as error:
         history.warnings.add("unreadable-conversation", f"{error}; it is not searched")
         records = []

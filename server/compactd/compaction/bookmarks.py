@@ -1,20 +1,23 @@
 """When a file is read from its bookmark, and when it gets a new one."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 
+import msgspec
+
 from compactd.archive import resuming
 from compactd.archive.history import History
-from compactd.archive.model import Checkpoint, encode, own_start
+from compactd.archive.model import Checkpoint, own_start
 from compactd.conversation.model import RECENT_RECORDS, Record, Transcript
 from compactd.hosts.bookmark import Bookmark, bookmark_at
+from compactd.hosts.load import LoadedFile
 
 
 def stored_bookmark(history: History, path: str) -> Bookmark | None:
+    history.catch_up()
     if found := history.last_progress([_key(history, path)]):
-        with suppress(ValueError, TypeError):
-            return Bookmark.of(json.loads(found[1]))
+        with suppress(ValueError):
+            return msgspec.json.decode(found[1], type=Bookmark)
     return None
 
 
@@ -22,22 +25,30 @@ def skips_nothing_needed(
     bookmark: Bookmark, transcript: Transcript, lineage: Sequence[Checkpoint], keeps_nothing: bool
 ) -> bool:
     """Whether what it skips is in the lineage, and is well out of the context."""
-    if not _holds(lineage, transcript.records[: bookmark.archived]):
+    archived = len(bookmark.digests)
+    if not _holds(lineage, transcript.records[:archived]):
         return False
     if transcript.compaction:
         return bookmark.position + RECENT_RECORDS <= transcript.compaction.first_kept
     # A tail may reach back any distance. And with nothing new, the last compaction is made again.
-    return keeps_nothing and any(not each.is_preamble for each in transcript.records[bookmark.archived :])
+    return keeps_nothing and any(not each.is_preamble for each in transcript.records[archived:])
 
 
 def move_bookmark(
-    history: History, transcript: Transcript, cut: int, lineage: Sequence[Checkpoint], last: Bookmark | None
+    history: History,
+    loaded: LoadedFile,
+    cut: int,
+    lineage: Sequence[Checkpoint],
+    last: Bookmark | None,
 ) -> None:
     """For the commit that ends the lineage."""
-    if not transcript.path or history.sieve.rules:
+    transcript, lines = loaded
+    if not transcript.path or not _holds(lineage, transcript.records[:cut]):
         return
-    if _holds(lineage, transcript.records[:cut]) and (bookmark := bookmark_at(transcript, cut, last)):
-        history.progress[_key(history, transcript.path)] = encode(bookmark.dump())
+    if bookmark := bookmark_at(transcript, cut, last, lines):
+        # A landmark may hold half a surrogate pair.
+        with suppress(ValueError):
+            history.progress[_key(history, transcript.path)] = msgspec.json.encode(bookmark)
 
 
 def _holds(lineage: Sequence[Checkpoint], records: Sequence[Record]) -> bool:
@@ -48,4 +59,4 @@ def _holds(lineage: Sequence[Checkpoint], records: Sequence[Record]) -> bool:
 
 
 def _key(history: History, path: str) -> str:
-    return resuming.key_of("bookmark", path, str(history.tools))
+    return resuming.key_of("bookmark", path, str(history.tools), history.sieve.generation)

@@ -35,6 +35,7 @@ from compactd.compaction.observations import shared_artifact
 from compactd.compaction.prepare import Prepared
 from compactd.compaction.trim import count_trim, store
 from compactd.errors import InputError, Warnings
+from compactd.hosts.load import LoadedFile
 from compactd.notes.state import Notes
 from compactd.spec.model import Spec
 from compactd.summary.merging import merged
@@ -60,7 +61,9 @@ def commit(
     is_old_request = prepared.coverage.is_behind and follows_head and params.transcript_path is None
     is_in_force = not is_old_request and not params.handoff
     lineage, conversation = [*prepared.coverage.lineage, checkpoint], prepared.conversation
-    move_bookmark(history, conversation.transcript, prepared.cut, lineage, conversation.bookmark)
+    if not conversation.has_forgotten:
+        loaded = LoadedFile(conversation.transcript, conversation.lines)
+        move_bookmark(history, loaded, prepared.cut, lineage, conversation.bookmark)
     outcome = history.archive.commit(
         Commit(
             checkpoint,

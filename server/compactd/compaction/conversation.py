@@ -19,6 +19,7 @@ from compactd.conversation.handoffs import handed_off, holds_note
 from compactd.conversation.model import HostCompaction, Record, Transcript
 from compactd.conversation.summaries import leading_summary, with_leading_summary
 from compactd.hosts.bookmark import Bookmark
+from compactd.hosts.gap import FileLines
 from compactd.hosts.live_file import up_to_last_live, wait_for_entry
 from compactd.hosts.load import Loader
 from compactd.settings.model import Settings
@@ -41,8 +42,9 @@ class Conversation:
     has_forgotten: bool = False
     # The lineage of the handoff that it has taken up.
     continued: Sequence[Checkpoint] = ()
-    # Its file's, from the last compaction.
+    # The one from which its file was read, and that file's lines.
     bookmark: Bookmark | None = None
+    lines: FileLines | None = None
 
     @property
     def records(self) -> list[Record]:
@@ -75,31 +77,33 @@ def read_conversation(
     history: History, loader: Loader, params: ConversationParams, *, whole: bool = True
 ) -> Conversation:
     """Unless it is wanted `whole`, records that are archived and long out of the context may be skipped."""
-    tools, bookmark, skipped_to = history.tools, None, None
+    tools, bookmark, lines = history.tools, None, None
     if params.transcript_path is not None:
         path = history.workspace.folder / params.transcript_path
         if params.live_entry_ids:
             wait_for_entry(path, params.live_entry_ids[-1])
-        bookmark = None if whole else stored_bookmark(history, str(path))
-        transcript, skipped_to = loader.file_from(bookmark, path, params.format, history.warnings, tools)
+        bookmark = None if whole or loader.last_path == path else stored_bookmark(history, str(path))
+        resumed = bookmark and loader.file_from(bookmark, path, params.format, history.warnings, tools)
+        transcript, lines = resumed or loader.file(path, params.format, history.warnings, tools)
+        bookmark = bookmark if resumed else None
     else:
         transcript = loader.messages(params.messages or [], params.format, history.warnings, tools)
     if params.live_entry_ids:
         transcript = up_to_last_live(transcript, params.live_entry_ids)
+    sieve = history.sieve
     session_id = params.session_id or (transcript.session_id and well_formed(transcript.session_id))
     branch, previous = history.branch(session_id, params), (params.previous_summary or "").strip()
     sent = with_leading_summary(transcript.records, partial(_is_known_summary, branch, previous))
-    if skipped_to and (
-        history.sieve.rules
-        or not skips_nothing_needed(
-            skipped_to, replace(transcript, records=sent), branch.lineage, _keeps_nothing(params)
-        )
-    ):
-        return read_conversation(history, loader, params)
-    # Everything that a host sends comes through here, and loses what is forgotten.
+    # Everything that a host sends comes through here, and loses what is forgotten. What is skipped held none.
     sessions = {session_id or "", *(checkpoint.session for checkpoint in branch.lineage)}
-    sieved = history.sieve.records(transcript.format, sent, sessions)
+    skipped = bookmark.position if bookmark else 0
+    sieved = [*sent[:skipped], *history.sieve.records(transcript.format, sent[skipped:], sessions)]
     has_forgotten = any(map(is_not, sieved, sent)) or not all(each.summary for each in branch.lineage)
+    if bookmark:
+        read = replace(transcript, records=sent)
+        has_forgotten |= history.sieve is not sieve
+        if has_forgotten or not skips_nothing_needed(bookmark, read, branch.lineage, _keeps_nothing(params)):
+            return read_conversation(history, loader, params)
     records = sieved
     if not branch.fault:
         with history.if_readable():
@@ -122,6 +126,7 @@ def read_conversation(
         has_forgotten,
         continued,
         bookmark,
+        lines,
     )
 
 

@@ -1,87 +1,102 @@
 """How far a transcript has been read, so that another process need not read its old records again.
 
 Which records are the conversation is always worked out anew, since any new line may rewind it. If they still
-begin with the ones that a bookmark was made for, those are *skipped*: they keep their places and their
-digests, and are given no messages. So nothing here depends on a host, or on how a file came to change.
+have the ones that a bookmark was made for, the older of those are *skipped*: they keep their places and their
+digests, and nothing else. So nothing here depends on how a file came to change.
 """
 
-import hashlib
-from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from compactd.conversation.cut import cut_points
 from compactd.conversation.handoffs import handed_off
 from compactd.conversation.identity import Identity, digest_of
-from compactd.conversation.model import RECENT_RECORDS, HostMessage, Record, ToolResult, Transcript
+from compactd.conversation.model import (
+    RECENT_RECORDS,
+    HostMessage,
+    Record,
+    Role,
+    SummaryMessage,
+    ToolResult,
+    Transcript,
+)
 from compactd.conversation.summaries import first_said
+from compactd.hosts.gap import FileLines, Gap
 from compactd.hosts.reading.blind_spots import NO_BLIND_SPOTS, BlindSpots, blind_spots
 from compactd.hosts.registry import HOSTS
 from compactd.text import Json
 
 
 class Bookmark(NamedTuple):
-    # How many records were archived, and a hash of those.
-    archived: int
-    fingerprint: str
+    # Of the records that were archived.
+    digests: list[int]
     # Reading goes on from here.
     position: int
-    # The positions before it of what counts wherever it stands: the opening, preambles, handoff notes, and
-    # the last word of the directory. These are read again.
-    landmarks: list[int]
-    # Those of the records that are none of the host's messages.
+    # By position, the records before it that count wherever they stand: the opening, system prompts, handoff
+    # notes, and the last word of the directory. These are read again.
+    landmarks: dict[int, Json]
+    # The positions of the skipped records that are summaries, and that are none of the host's messages.
+    summaries: list[int]
     unseen: list[int]
     blind_spots: BlindSpots
+    gap: Gap | None
 
-    def dump(self) -> Json:
-        return [*self[:-1], [*self.blind_spots]]
+    def find_in(self, records: Sequence[Record]) -> int | None:
+        """Where among them reading goes on. None if they have changed. With a gap, they lack the old ones."""
+        position = self.position
+        if not self.gap:
+            return position if _digests(records[: len(self.digests)]) == self.digests else None
+        wanted = self.digests[position:]
+        starts = (n for n, record in enumerate(records) if digest_of(record.raw) == wanted[0])
+        start = next(starts, len(records))
+        return start if _digests(records[start : start + len(wanted)]) == wanted else None
 
-    @classmethod
-    def of(cls, stored: Json) -> "Bookmark":
-        return cls(*stored)._replace(blind_spots=BlindSpots(*stored[-1]))
+    def skipped(self) -> list[Record]:
+        """The landmarks among them are yet to be read."""
+        records = [
+            Record(None, [], 0, None, Identity(each, each, 0)) for each in self.digests[: self.position]
+        ]
+        for position in self.summaries:
+            records[position].messages = [SummaryMessage()]
+        for position in self.unseen:
+            records[position].messages = [HostMessage(unseen=True)]
+        for position, raw in self.landmarks.items():
+            records[position].raw = raw
+        return records
 
 
-_START = Bookmark(0, "", 0, [], [], NO_BLIND_SPOTS)
+_START = Bookmark([], 0, {}, [], [], NO_BLIND_SPOTS, None)
 
 
-def bookmark_at(transcript: Transcript, archived: int, last: Bookmark | None) -> Bookmark | None:
-    """None if there is nothing to skip. `last` is the one before, from which it may have been read."""
-    records = transcript.records
-    if not last or last.fingerprint != _fingerprint(r.identity.digest for r in records[: last.archived]):
-        last = _START
+def bookmark_at(
+    transcript: Transcript, archived: int, last: Bookmark | None, lines: FileLines | None
+) -> Bookmark | None:
+    """None if there is nothing to skip. `last` is the one from which it was read, if any."""
+    records, reader = transcript.records, HOSTS[transcript.format].reader
+    last = last or _START
     # What the host has in its context must be read, and a stretch before. Its first cut may keep a tail.
     compaction = transcript.compaction
-    end = min(archived, compaction.first_kept if compaction else archived - RECENT_RECORDS)
+    end = min(archived, compaction.first_kept if compaction else archived - RECENT_RECORDS) - RECENT_RECORDS
     points = (last.position + point for point in cut_points(records[last.position :]))
-    position = next((point for point in points if point <= end - RECENT_RECORDS), last.position)
+    position = next((point for point in points if point <= end), last.position)
     if position <= (opening := first_said(records)[0]):
         return None
     passed = range(last.position, position)
     read = {n: records[n] for n in (*last.landmarks, *passed)}
     placed = (n for n in reversed(read) if any(message.directory for message in read[n].messages))
-    lasting = [n for n, record in read.items() if record.is_preamble or handed_off([record])]
-    # A summary may be known only by what it follows.
-    lasting += [n - 1 for n in lasting if n]
+    preambles = [n for n, record in read.items() if record.is_preamble]
+    lasting = [n for n in preambles if records[n].has(Role.SYSTEM)]
+    if handed_off([*read.values()]):
+        lasting += [n for n, record in read.items() if handed_off([record])]
     return Bookmark(
-        archived,
-        _fingerprint(record.identity.digest for record in records[:archived]),
+        [record.identity.digest for record in records[:archived]],
         position,
-        sorted({*range(opening + 1), *lasting, next(placed, 0)}),
+        {n: records[n].raw for n in sorted({*range(opening + 1), *lasting, next(placed, 0)})},
+        [*last.summaries, *(n for n in preambles if n in passed)],
         [*last.unseen, *(n for n in passed if records[n].unseen)],
-        blind_spots(records[last.position : position], HOSTS[transcript.format].reader, last.blind_spots),
+        blind_spots(records[last.position : position], reader, last.blind_spots),
+        lines and lines.gap_between(opening, position, records, reader),
     )
-
-
-def skip_to(bookmark: Bookmark, records: Sequence[Record]) -> bool:
-    """False, with nothing changed, unless they begin as they did."""
-    digests = [digest_of(record.raw) for record in records[: bookmark.archived]]
-    if _fingerprint(digests) != bookmark.fingerprint:
-        return False
-    for record, digest in zip(records[: bookmark.position], digests, strict=False):
-        record.identity = Identity(digest, digest, 0)
-    for position in bookmark.unseen:
-        records[position].messages = [HostMessage(unseen=True)]
-    return True
 
 
 def answers_earlier_call(records: Sequence[Record]) -> bool:
@@ -91,5 +106,5 @@ def answers_earlier_call(records: Sequence[Record]) -> bool:
     return bool(answered - {"", *(call.id for message in messages for call in message.calls)})
 
 
-def _fingerprint(digests: Iterable[int]) -> str:
-    return hashlib.sha256(array("Q", digests)).hexdigest()
+def _digests(records: Sequence[Record]) -> list[int]:
+    return [digest_of(record.raw) for record in records]

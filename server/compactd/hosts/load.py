@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 
@@ -15,11 +16,13 @@ from compactd.conversation.loose import as_mapping
 from compactd.conversation.model import AssistantMessage, Message, Record, Role, Transcript
 from compactd.conversation.tools.kinds import NO_KINDS, ToolKinds
 from compactd.errors import InputError, Warnings
-from compactd.hosts.bookmark import Bookmark, answers_earlier_call, skip_to
+from compactd.hosts.bookmark import Bookmark, answers_earlier_call
+from compactd.hosts.gap import FileLines
 from compactd.hosts.reading.base import Context, Reader
-from compactd.hosts.reading.blind_spots import NO_BLIND_SPOTS, blind_spots, warn_of_blind_spots
-from compactd.hosts.reading.entries import Lines, opening_lines, read_entries
+from compactd.hosts.reading.blind_spots import NO_BLIND_SPOTS, BlindSpots, blind_spots, warn_of_blind_spots
+from compactd.hosts.reading.entries import opening_lines, read_entries
 from compactd.hosts.reading.foreign import foreign_format
+from compactd.hosts.reading.lines import Lines
 from compactd.hosts.reading.reasoning import set_reasoning_apart
 from compactd.hosts.reading.side_files import SideFiles
 from compactd.hosts.registry import HOSTS
@@ -29,83 +32,96 @@ _OPENING_BYTES, _OPENING_ENTRIES = 100_000, 20
 _Converted = list[tuple[Json, list[Message], Identity]]
 
 
+class LoadedFile(NamedTuple):
+    transcript: Transcript
+    # None if its records are not the lines of one file.
+    lines: FileLines | None
+
+
 class Loader:
     """A host asks about the same history after every turn, with a little more at its end.
 
-    So a loader remembers the last conversation that it read, and reads only what is new. A new one can go on
-    from a bookmark. `tools` is the setting of that name.
+    So a loader remembers the last conversation that it read whole, and reads only what is new. Any other can
+    go on from a bookmark. `tools` is the setting of that name.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._lines, self._side_files = Lines(), SideFiles()
         self._last: tuple[object, _Converted] = (None, [])
+        self.last_path: Path | None = None
 
     def file(
         self, path: Path, format_name: str | None, warnings: Warnings, tools: ToolKinds = NO_KINDS
-    ) -> Transcript:
-        return self.file_from(None, path, format_name, warnings, tools)[0]
+    ) -> LoadedFile:
+        reader, loaded = self._selected(path, self._parsed(path, warnings), format_name, warnings, tools)
+        self._read(loaded.transcript, reader, tools, warnings)
+        self.last_path = path
+        return _numbered(loaded, path)
 
     def file_from(
-        self,
-        bookmark: Bookmark | None,
-        path: Path,
-        format_name: str | None,
-        warnings: Warnings,
-        tools: ToolKinds = NO_KINDS,
-    ) -> tuple[Transcript, Bookmark | None]:
-        """With the bookmark, if the records before it were skipped."""
-        with self._lock:
-            entries = _stored(path) or _unwrapped(read_entries(path, warnings, self._lines))
-        if not entries:
-            raise InputError(f"{path}: holds no JSON records. Known formats: {', '.join(HOSTS)}")
-        reader = _reader(entries, format_name, str(path), warnings)
-        entries = reader.with_history(path, entries, warnings)
-        transcript = reader.select(entries, warnings)
-        with self._lock:
-            self._side_files.add_to(transcript, reader, entries, path, tools, warnings)
-        bookmark = self._read(transcript, reader, tools, warnings, bookmark)
-        # A file's indexes count the host's messages, not its lines.
-        transcript.end_index, transcript.path = 0, str(path)
-        for record in transcript.records:
-            record.index = transcript.end_index
-            transcript.end_index += not record.unseen
-        return transcript, bookmark
+        self, bookmark: Bookmark, path: Path, format_name: str | None, warnings: Warnings, tools: ToolKinds
+    ) -> LoadedFile | None:
+        """With the records before the bookmark skipped. None if that could change the result."""
+        gap, position = bookmark.gap, bookmark.position
+        if not (parsed := gap.lines_around(path, warnings) if gap else self._parsed(path, warnings)):
+            return None
+        reader, (transcript, lines) = self._selected(path, parsed, format_name, warnings, tools)
+        if (start := bookmark.find_in(transcript.records)) is None:
+            return None
+        if gap:
+            if not lines or lines.name_the_gap(start + len(bookmark.digests) - position, reader):
+                return None
+            lines = lines._replace(indexes=[*[0] * position, *lines.indexes[start:]])
+        records = transcript.records = [*bookmark.skipped(), *transcript.records[start:]]
+        if compaction := transcript.compaction:
+            first_kept, place = (each + position - start for each in compaction[1:])
+            transcript.compaction = compaction._replace(first_kept=first_kept, position=place)
+        _read_from(0, reader, [records[each] for each in bookmark.landmarks], tools)
+        _read_from(position, reader, records, tools)
+        if answers_earlier_call(records[position:]):
+            return None
+        _finish(transcript, blind_spots(records[position:], reader, bookmark.blind_spots), warnings)
+        return _numbered(LoadedFile(transcript, lines), path)
 
     def messages(
         self, messages: list[Json], format_name: str | None, warnings: Warnings, tools: ToolKinds = NO_KINDS
     ) -> Transcript:
         reader = _reader(messages, format_name, "messages", warnings)
         transcript = reader.select(messages, warnings)
-        self._read(transcript, reader, tools, warnings, None)
+        self._read(transcript, reader, tools, warnings)
+        self.last_path = None
         return transcript
 
-    def _read(
-        self,
-        transcript: Transcript,
-        reader: Reader,
-        tools: ToolKinds,
-        warnings: Warnings,
-        bookmark: Bookmark | None,
-    ) -> Bookmark | None:
+    def _parsed(self, path: Path, warnings: Warnings) -> FileLines:
+        with self._lock:
+            entries = _stored(path) or read_entries(path, warnings, self._lines)
+            return FileLines(entries, self._lines.places_of(entries))
+
+    def _selected(
+        self, path: Path, lines: FileLines, format_name: str | None, warnings: Warnings, tools: ToolKinds
+    ) -> tuple[Reader, LoadedFile]:
+        """Its records have no messages yet."""
+        if not (entries := _unwrapped(lines.entries)):
+            raise InputError(f"{path}: holds no JSON records. Known formats: {', '.join(HOSTS)}")
+        reader = _reader(entries, format_name, str(path), warnings)
+        entries = reader.with_history(path, entries, warnings)
+        transcript, settled = reader.select(entries, warnings), lines.gap.agents if lines.gap else ()
+        with self._lock:
+            agents = self._side_files.add_to(transcript, reader, entries, path, tools, warnings, settled)
+        lines = lines._replace(agents=agents, indexes=[record.index for record in transcript.records])
+        return reader, LoadedFile(transcript, lines if entries is lines.entries else None)
+
+    def _read(self, transcript: Transcript, reader: Reader, tools: ToolKinds, warnings: Warnings) -> None:
         records, conversation = transcript.records, (transcript.format, transcript.session_id, *tools.items())
         remembered, last = self._last
-        if bookmark and remembered != conversation and _resume(bookmark, reader, records, tools):
-            spots = blind_spots(records[bookmark.position :], reader, bookmark.blind_spots)
-        else:
-            _read_from(_reuse(last if remembered == conversation else [], records), reader, records, tools)
-            self._last = conversation, [(record.raw, record.messages, record.identity) for record in records]
-            bookmark, spots = None, blind_spots(records, reader, NO_BLIND_SPOTS)
-        compaction = transcript.compaction
-        if compaction and all(record.unseen for record in records[: compaction.first_kept]):
-            # A header is nothing that the host's compaction dropped.
-            transcript.compaction = compaction._replace(first_kept=0)
-        warn_of_blind_spots(transcript, spots, warnings)
-        return bookmark
+        _read_from(_reuse(last if remembered == conversation else [], records), reader, records, tools)
+        self._last = conversation, [(record.raw, record.messages, record.identity) for record in records]
+        _finish(transcript, blind_spots(records, reader, NO_BLIND_SPOTS), warnings)
 
 
 def load_file(path: Path, format_name: str | None, warnings: Warnings) -> Transcript:
-    return Loader().file(path, format_name, warnings)
+    return Loader().file(path, format_name, warnings).transcript
 
 
 def load_opening(path: Path, format_name: str | None) -> tuple[Transcript, bool]:
@@ -168,12 +184,22 @@ def _reader(entries: list[Json], format_name: str | None, origin: str, warnings:
     raise InputError(f"{origin}: not a transcript in a known format. Known formats: {known}")
 
 
-def _resume(bookmark: Bookmark, reader: Reader, records: list[Record], tools: ToolKinds) -> bool:
-    if not skip_to(bookmark, records):
-        return False
-    _read_from(0, reader, [records[position] for position in bookmark.landmarks], tools)
-    _read_from(bookmark.position, reader, records, tools)
-    return not answers_earlier_call(records[bookmark.position :])
+def _finish(transcript: Transcript, spots: BlindSpots, warnings: Warnings) -> None:
+    compaction = transcript.compaction
+    if compaction and all(record.unseen for record in transcript.records[: compaction.first_kept]):
+        # A header is nothing that the host's compaction dropped.
+        transcript.compaction = compaction._replace(first_kept=0)
+    warn_of_blind_spots(transcript, spots, warnings)
+
+
+def _numbered(loaded: LoadedFile, path: Path) -> LoadedFile:
+    """A file's indexes count the host's messages, not its lines."""
+    transcript, count = loaded.transcript, 0
+    for record in transcript.records:
+        record.index = count
+        count += not record.unseen
+    transcript.end_index, transcript.path = count, str(path)
+    return loaded
 
 
 def _read_from(position: int, reader: Reader, records: list[Record], tools: ToolKinds) -> None:

@@ -18,7 +18,8 @@ class Rule(NamedTuple):
 
 def matches(page: Page, lines: Sequence[Span], rules: Iterable[Rule]) -> Iterator[Span]:
     together = "\n".join([page.lowered[start:end] for start, end in lines])
-    for rule in {rule.name: rule for rule in rules for hint in rule.hints if hint in together}.values():
+    hinted = {rule.name: rule for rule in rules for hint in rule.hints if hint in together}
+    for rule in hinted.values():
         for start, end in lines:
             if len(lines) == 1 or any(map(page.lowered[start:end].__contains__, rule.hints)):
                 for found in compiled(rule.pattern).finditer(page.text, start, end):

@@ -75,7 +75,7 @@ def test_a_loader_reads_a_growing_file_as_a_new_one_would(make, tmp_path):
     for length in range(3, len(entries) + 1):
         writer.entries = entries[:length]
         path = writer.save(tmp_path / "t")
-        records = loader.file(path, WRITERS[make], Warnings()).records
+        records = loader.file(path, WRITERS[make], Warnings()).transcript.records
         assert records == load_file(path, WRITERS[make], Warnings()).records
         assert [record.raw for record in records[: len(earlier)]] == earlier
         earlier = [record.raw for record in records]

@@ -51,7 +51,7 @@ def test_what_a_running_agent_does_next_comes_at_the_end(session, tmp_path):
     for number in range(3):
         for writer in (agent, session):
             writer.write(f"{number}-{'agent' if writer is agent else 'main'}.py", "x")
-            transcript = loader.file(save(tmp_path, session, a1=agent), None, Warnings())
+            transcript = loader.file(save(tmp_path, session, a1=agent), None, Warnings()).transcript
             raws = [record.raw for record in transcript.records]
             assert raws[: len(earlier)] == earlier != raws
             earlier = raws

@@ -9,6 +9,7 @@ import pytest
 
 from compactd.compaction import conversation
 from compactd.hosts import load
+from compactd.hosts.reading import lines
 from support import formats, pi
 from support.direct import Direct
 from support.formats import ClaudeCode, Codex
@@ -155,15 +156,83 @@ def story(both, resumed, tmp_path):
     return story
 
 
-def test_nothing_old_is_read_again(story, resumed, tmp_path, monkeypatch):
+@pytest.fixture
+def parsed(monkeypatch):
+    """The lines that are parsed from now on."""
+    seen, parse = [], lines._entry_in
+    monkeypatch.setattr(lines, "_entry_in", lambda line, *rest: seen.append(line) or parse(line, *rest))
+    return seen
+
+
+def resuming_alone(story, tmp_path):
     story.append(1)
+    path = story.writer.save(tmp_path / "t.jsonl")
+    return anew(tmp_path / "resuming", "compact", transcriptPath=str(path), **ALL)
+
+
+def test_nothing_old_is_parsed_again(story, parsed, tmp_path):
+    for turn in (8, 9):
+        parsed.clear()
+        assert "pelican3" in resuming_alone(story, tmp_path)["summary"]
+        assert f"pelican{turn}" in str(parsed) and f"pelican{turn - 3}" not in str(parsed)
+
+
+def test_where_a_file_is_a_log_of_changes_nothing_old_becomes_messages_again(resumed, tmp_path, monkeypatch):
+    (tmp_path / "resuming").mkdir()
+    (story := Story(Codex(), 0)).append(6)
+    resuming_alone(story, tmp_path)
     read, convert = [], load._convert
     monkeypatch.setattr(load, "_convert", lambda *given: read.extend(given[1]) or convert(*given))
 
-    path = story.writer.save(tmp_path / "t.jsonl")
-    summary = anew(tmp_path / "resuming", "compact", transcriptPath=str(path), **ALL)["summary"]
+    summary = resuming_alone(story, tmp_path)["summary"]
 
     assert "pelican3" in summary and "pelican8" in str(read) and "pelican3" not in str(read)
+
+
+@pytest.mark.parametrize("turn", [0, 1, 2])
+def test_a_rewind_to_a_line_that_is_not_parsed_is_followed(story, turn):
+    story.writer.leaf = story.starts[turn][1]
+    summary = story.again()["summary"]
+    assert "pelican8" in summary and f"pelican{turn + 1}" not in summary
+
+
+def test_an_old_line_that_is_written_again_is_not_said_again(story):
+    writer = story.writer
+    writer.entries.append(writer.entries[story.starts[1][0]] | {"parentUuid": writer.leaf})
+    assert "2 times" not in story.again()["summary"]
+
+
+def test_an_old_subagent_is_read_again_only_if_it_goes_on(both, resumed, parsed, tmp_path):
+    (story := Story(writer := ClaudeCode(), 0)).append(2)
+    writer.tool("Agent", "Async agent launched", description="Rewrite")
+    writer.entries[-1]["toolUseResult"] = {"status": "async_launched", "agentId": "a1"}
+    (agent := ClaudeCode()).now, agent.new_id = writer.now, writer.new_id
+
+    def agent_writes(name):
+        agent.write(name, "x")
+        agent.entries[:] = (line | {"isSidechain": True, "agentId": "a1"} for line in agent.entries)
+        agent.save(tmp_path / "t" / "subagents" / "agent-a1.jsonl")
+
+    def modified():
+        story.append(4)
+        result = both("compact", transcriptPath=str(writer.save(tmp_path / "t.jsonl")), **ALL)
+        return str(result["files"]["modified"])
+
+    agent_writes("early.py")
+    assert "early.py" in modified() and "early.py" in modified()
+    agent_writes("late.py")
+    assert "late.py" in modified() and resumed == [True, True]
+    modified()
+    parsed.clear()
+    assert "late.py" in str(resuming_alone(story, tmp_path)["files"]) and "late.py" not in str(parsed)
+
+
+def test_forgetting_in_another_conversation_costs_one_whole_reading(story, both, resumed):
+    both("compact", **ALL | {"sessionId": "other", "messages": [pi.user("The stork is a secret.")]})
+    both("forget", text="The stork", confirm=True)
+    story.again()
+    story.again()
+    assert resumed == [True]
 
 
 def test_an_old_summary_that_only_its_place_tells_from_a_prompt_stays_one(story, resumed):

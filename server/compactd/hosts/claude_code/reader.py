@@ -107,6 +107,9 @@ class ClaudeCodeReader(Reader):
     def carried(self, path: Path, first_kept_id: str | None, *, mid_turn: bool) -> str:
         return carried_text(session_lines(path), first_kept_id, mid_turn=mid_turn)
 
+    def own_ids(self, entry: dict[str, Any]) -> Iterable[Json]:
+        return [entry.get("uuid"), *self.call_ids(entry)]
+
     def call_ids(self, entry: dict[str, Any]) -> Iterable[Json]:
         return [block.get("id") for block in blocks_of(as_mapping(relayed(entry).get("message")))]
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from compactd.conversation.loose import as_int, as_mapping, as_text
 from compactd.errors import InputError, Warnings
-from compactd.hosts.reading.entries import Lines, opened
+from compactd.hosts.reading.entries import opened
+from compactd.hosts.reading.lines import Lines
 from compactd.text import Json
 
 _FOLDERS = ("sessions", "archived_sessions")

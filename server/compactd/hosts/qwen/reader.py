@@ -80,6 +80,9 @@ class QwenReader(Reader):
             transcript.records.append(Record(line, [], index, links[index][0]))
         return transcript
 
+    def own_ids(self, entry: dict[str, Any]) -> list[Json]:
+        return [entry.get("uuid")]
+
     def convert(self, raws: Sequence[Json], context: Context) -> list[list[Message]]:
         return self.convert_each(raws, context, _located)
 

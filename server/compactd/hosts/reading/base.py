@@ -41,6 +41,10 @@ class Subagent(NamedTuple):
     # It changes when the agent's transcript does.
     stamp: object
 
+    @property
+    def version(self) -> str:
+        return f"{self.path} {self.stamp}"
+
 
 class StoredOutput(NamedTuple):
     """A result that was too large for the context, and that the host put into a file."""
@@ -117,6 +121,13 @@ class Reader(ABC):
     def carried(self, path: Path, first_kept_id: str | None, *, mid_turn: bool) -> str:
         """What the host attaches to a summary of its own, and not to one of ours."""
         return ""
+
+    def own_ids(self, entry: dict[str, Any]) -> Iterable[Json] | None:
+        """The ids by which later lines may name this one, if that is their only way to depend on it.
+
+        A long file's old lines then need not be parsed again. With None, they always are.
+        """
+        return None
 
     def call_ids(self, entry: dict[str, Any]) -> Iterable[Json]:
         return ()

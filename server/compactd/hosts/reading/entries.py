@@ -5,8 +5,7 @@ import io
 import os
 import re
 import sys
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
@@ -14,60 +13,15 @@ from typing import IO
 from compactd import limits
 from compactd.conversation.loose import JSON_DECODER
 from compactd.errors import InputError, Warnings
+from compactd.hosts.reading.lines import Lines, without_nuls
 from compactd.text import Json
 
-_DAMAGED_LINES_NAMED = 5
 _OPENING_BYTES, _PIECE_BYTES = 8 * limits.MIB, 64 * 1024
 _SQLITE_SIGNATURE = b"SQLite format 3\0"
 _ZSTD_SIGNATURE = b"\x28\xb5\x2f\xfd"
 # How the first line of an array, or of an object that goes on over more lines, starts.
 _DOCUMENT = re.compile(rb'\[\s*(?:[{\]]|$)|\{$|\{[^{\[]{0,2000}"(?:messages|input)"\s*:\s*\[.*+(?<!\})$')
 _VALUE_START = re.compile(r"\S")
-
-
-class Lines:
-    """The JSON Lines that were read last. If a file still begins with them, only the rest is parsed."""
-
-    def __init__(self) -> None:
-        self._begin()
-
-    def _begin(self) -> None:
-        self._size = self._checksum = self._count = 0
-        self._entries: list[Json] = []
-        # Each one's number, and what is wrong with it.
-        self._damaged: list[tuple[int, str]] = []
-
-    def read(self, path: Path, file: IO[bytes], warnings: Warnings) -> list[Json]:
-        """A damaged line costs only that line."""
-        parse = _parser(file.seek(0, os.SEEK_END))
-        if not self._opens(file):
-            self._begin()
-        file.seek(self._size)
-        last: list[Json] = []
-        for line in file:
-            if not line.endswith(b"\n"):
-                # It may still be being written.
-                with suppress(ValueError, RecursionError):
-                    last = _entry_in(line, parse)
-                break
-            self._size, self._count = self._size + len(line), self._count + 1
-            self._checksum = zlib.crc32(line, self._checksum)
-            try:
-                self._entries += _entry_in(line, parse)
-            except (ValueError, RecursionError) as error:
-                self._damaged.append((self._count, str(getattr(error, "msg", error))))
-        for number, cause in self._damaged[:_DAMAGED_LINES_NAMED]:
-            warnings.add("damaged-line", f"{path}:{number}: skipped a line that is not a record ({cause})")
-        if (more := len(self._damaged) - _DAMAGED_LINES_NAMED) > 0:
-            warnings.add("damaged-line", f"{path}: skipped {more} more damaged lines")
-        return self._entries + last
-
-    def _opens(self, file: IO[bytes]) -> bool:
-        file.seek(0)
-        checksum = 0
-        while piece := file.read(min(_PIECE_BYTES, self._size - file.tell())):
-            checksum = zlib.crc32(piece, checksum)
-        return (file.tell(), checksum) == (self._size, self._checksum)
 
 
 def read_entries(path: Path, warnings: Warnings, lines: Lines | None = None) -> list[Json]:
@@ -109,7 +63,7 @@ def opening_lines(path: Path) -> Iterator[bytes]:
         is_compressed = plain.peek(4).startswith(_ZSTD_SIGNATURE)
         with _decompressing(path, plain) if is_compressed else nullcontext(plain) as file:
             while line := file.readline(_OPENING_BYTES - file.tell()):
-                yield _after_gap(line)
+                yield without_nuls(line)
 
 
 def stamp_of(path: Path) -> object:
@@ -134,17 +88,9 @@ def _decompressing(path: Path, compressed: IO[bytes]) -> Iterator[io.BufferedIOB
         raise InputError(f"{path}: damaged Zstandard data ({error})") from error
 
 
-def _after_gap(line: bytes) -> bytes:
-    """A crash may leave NUL bytes where a record was to be, and the host then appends the next to them."""
-    if b"\0" not in line:
-        return line
-    before, _, rest = line.rpartition(b"\0")
-    return rest if rest.startswith(b"{") else line if rest.strip() else before.rstrip(b"\0") + rest
-
-
 def _first_line(file: IO[bytes]) -> bytes:
     file.seek(0)
-    lines = (_after_gap(line).removeprefix(codecs.BOM_UTF8).strip() for line in file)
+    lines = (without_nuls(line).removeprefix(codecs.BOM_UTF8).strip() for line in file)
     return next(filter(None, lines), b"")
 
 
@@ -158,31 +104,3 @@ def _read_values(path: Path, text: str) -> list[Json]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not JSON ({error})") from error
     return values
-
-
-def _standard(line: bytes) -> Json:
-    return JSON_DECODER.decode(line.decode("utf-8-sig", errors="replace").removesuffix("\n"))
-
-
-def _parser(size: int) -> Callable[[bytes], Json]:
-    """pydantic's is twice as quick, which repays its loading only on a large file."""
-    if size < limits.MIB:
-        return _standard
-    from pydantic_core import from_json
-
-    def quick(line: bytes) -> Json:
-        try:
-            return from_json(line, allow_inf_nan=False, cache_strings="all")
-        except ValueError:
-            # It refuses half a surrogate pair, which hosts write.
-            return _standard(line)
-
-    return quick
-
-
-def _entry_in(line: bytes, parse: Callable[[bytes], Json]) -> list[Json]:
-    if not (line := _after_gap(line)) or line.isspace():
-        return []
-    if not isinstance(entry := parse(line), dict):
-        raise ValueError("not an object")
-    return [entry]

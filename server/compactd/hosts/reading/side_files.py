@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -52,13 +52,16 @@ class SideFiles:
         path: Path,
         tools: ToolKinds,
         warnings: Warnings,
-    ) -> None:
-        records = transcript.records
+        settled: Collection[str] = (),
+    ) -> list[Subagent]:
+        """Gives the sub-agents. Those whose `version` is `settled` are not read."""
+        records, agents = transcript.records, reader.subagents(path, entries, is_main=True)
         found = list(self._stored_outputs(reader.stored_outputs(path, records), records, warnings))
-        if agents := reader.subagents(path, entries, is_main=True):
+        if unread := [agent for agent in agents if agent.version not in settled]:
             known, self._work, self._tools = self._work if tools == self._tools else {}, {}, tools
-            found += self._placed_work(reader, records, entries, agents, known, warnings)
+            found += self._placed_work(reader, records, entries, unread, known, warnings)
         _insert(transcript, sorted(found, key=lambda each: each[:2]))
+        return agents
 
     def _stored_outputs(
         self, outputs: Iterable[StoredOutput], records: list[Record], warnings: Warnings
