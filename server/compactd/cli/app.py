@@ -15,7 +15,6 @@ from compactd.cli import (
     hosts,
     protocol,
     settings,
-    sharing,
     specs,
 )
 from compactd.cli.terminal import complain
@@ -41,7 +40,7 @@ for command in (
     specs.init,
     specs.use,
     specs.check,
-    sharing.share,
+    specs.share,
     settings.settings,
     hosts.install,
     hosts.doctor,

@@ -7,11 +7,9 @@ from typing import Annotated
 
 import typer
 
-from compactd.cli.checkpoints import Session, latest_session_in
-from compactd.cli.lookup import whole_id
-from compactd.cli.projects import forget_project, list_projects
+from compactd.cli.lookup import ArchivedSession, latest_session_in, whole_id
 from compactd.cli.running import HERE, AsJson, Cwd, call
-from compactd.cli.terminal import say, show_json, show_warnings
+from compactd.cli.terminal import show_result
 from compactd.errors import InputError
 from compactd.text import Json, local_time, plural
 
@@ -29,7 +27,7 @@ def recall(
     role: Annotated[str | None, typer.Option(help="Only messages of user, assistant or tool.")] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="The most hits to show.")] = None,
     offset: Annotated[int, typer.Option(min=0, help="Hits, or pages of a ref, to skip.")] = 0,
-    session: Session = None,
+    session: ArchivedSession = None,
     cwd: Cwd = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -51,17 +49,14 @@ def recall(
         "sessionId": whole_id(session, cwd) if session or everywhere else latest_session_in(cwd),
     }
     result = call("recall", params, cwd)
-    if as_json:
-        show_json(result)
-        return
     place = ["--all"] if everywhere else ["--session", session] if session else []
     command = shlex.join(["compactd", "recall", *place, *(["--cwd", str(cwd)] if cwd != HERE else [])])
     wording = Wording(
         f"To read a message in full: {command} REF. Add --around 3 for the messages beside it.",
         "There is more: add --offset {}",
     )
-    say(page_text(RecallResult.model_validate(result), wording, names_sessions=everywhere))
-    show_warnings(result)
+    text = page_text(RecallResult.model_validate(result), wording, names_sessions=everywhere)
+    show_result(result, text, as_json)
 
 
 def sessions(
@@ -76,23 +71,22 @@ def sessions(
 ) -> None:
     """List the archived conversations, the latest first."""
     if projects:
+        from compactd.cli.projects import list_projects
+
         list_projects(as_json)
         return
     result = call("sessions", {"discover": everywhere}, cwd)
-    if as_json:
-        show_json(result)
-        return
+    lines = []
     for each in result["sessions"]:
         counts = plural(each["messages"], "message"), plural(each["compactions"], "compaction")
         about = each["sessionId"], each["format"], local_time(each["updated"]), *counts
-        say(f"{'  '.join(about)}  {each['sizeBytes'] / 1e3:,.0f} kB\n    {each['opening']}")
-    if not result["sessions"]:
-        say(
-            "No conversation was found."
-            if everywhere
-            else "Nothing is archived. To read the hosts' files, add --all."
-        )
-    show_warnings(result)
+        lines.append(f"{'  '.join(about)}  {each['sizeBytes'] / 1e3:,.0f} kB\n    {each['opening']}")
+    none = (
+        "No conversation was found."
+        if everywhere
+        else "Nothing is archived. To read the hosts' files, add --all."
+    )
+    show_result(result, "\n".join(lines) or none, as_json)
 
 
 def pin(
@@ -115,11 +109,7 @@ def pin(
         _review_waiting(cwd, confirm, as_json)
         return
     result = call("pin", {"text": _given(text), "remove": remove, "sessionId": whole_id(session, cwd)}, cwd)
-    if as_json:
-        show_json(result)
-        return
-    say(_pin_lines(result["pins"]) or "There are no pins.")
-    show_warnings(result)
+    show_result(result, _pin_lines(result["pins"]) or "There are no pins.", as_json)
 
 
 def _pin_lines(pins: list[Json]) -> str:
@@ -151,13 +141,10 @@ def _review_waiting(cwd: Path, confirm: bool, as_json: bool) -> None:
         ]
     if confirm and listed:
         pins.accept(database)
-    if as_json:
-        show_json({"pins": listed, "accepted": confirm})
-    elif not listed:
-        say("No pin is waiting.")
-    else:
-        advice = "Remove any that is not yours with --remove ID. To put the rest in force, add --confirm."
-        say(f"{_pin_lines(listed)}\n{'These are now in force.' if confirm else advice}")
+    advice = "Remove any that is not yours with --remove ID. To put the rest in force, add --confirm."
+    text = f"{_pin_lines(listed)}\n{'These are now in force.' if confirm else advice}"
+    result = {"pins": listed, "accepted": confirm, "warnings": [each._asdict() for each in warnings]}
+    show_result(result, text if listed else "No pin is waiting.", as_json)
 
 
 def forget(
@@ -189,20 +176,19 @@ def forget(
     if project is not None:
         if allow:
             raise InputError("--allow needs a text")
+        from compactd.cli.projects import forget_project
+
         forget_project(project, confirm, as_json)
         return
     subject: Json = {"text": text, "ref": ref, "sessionId": whole_id(session, cwd), "before": before}
     if given is not None:
         subject["ref" if REF.fullmatch(given) else "text"] = given
     result = call("forget", subject | {"confirm": confirm, "allow": allow}, cwd)
-    if as_json:
-        show_json(result)
-        return
-    say(result["text"])
+    report = result["text"]
     if not confirm and (result["matches"] or (subject["text"] and not allow)):
         aim = "erase it" if result["matches"] else "keep it out of later messages"
-        say(f"Nothing was changed. To {'allow it' if allow else aim}, add --confirm.")
-    show_warnings(result)
+        report += f"\nNothing was changed. To {'allow it' if allow else aim}, add --confirm."
+    show_result(result, report, as_json)
 
 
 def _given(words: list[str] | None) -> str | None:

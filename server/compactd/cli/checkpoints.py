@@ -6,15 +6,11 @@ from typing import Annotated
 
 import typer
 
-from compactd.cli.lookup import whole_id
+from compactd.cli.lookup import ArchivedSession, latest_session_in, whole_id
 from compactd.cli.running import HERE, AsJson, Cwd, call
-from compactd.cli.terminal import remark, say, show_json, show_warnings
+from compactd.cli.terminal import remark, show_json, show_result, show_warnings
 from compactd.errors import InputError
 from compactd.text import plural
-
-Session = Annotated[
-    str | None, typer.Option("--session", "--session-id", help="By default, the one archived last.")
-]
 
 
 def rollback(
@@ -24,7 +20,7 @@ def rollback(
         typer.Option("--output", "-o", help="Write the messages to this new file as JSONL; - is stdout."),
     ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Put the compaction back in force.")] = False,
-    session: Session = None,
+    session: ArchivedSession = None,
     cwd: Cwd = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -82,33 +78,10 @@ def clean(
 ) -> None:
     """List artifacts that no spec names."""
     result = call("cleanOrphans", {"confirm": confirm}, cwd)
-    if as_json:
-        show_json(result)
-        return
-    for path in result["orphans"]:
-        say(f"{'removed' if path in result['removed'] else 'orphan '} {path}")
-    if not result["orphans"]:
-        say("Nothing to clean.")
-    elif not confirm:
-        say("Nothing was removed. To remove these, add --confirm.")
-    show_warnings(result)
-
-
-def latest_session_in(cwd: Path) -> str:
-    from compactd.archive.checkpoints import latest_session
-    from compactd.archive.database import Database
-    from compactd.workspace import Workspace
-
-    workspace = Workspace.at(cwd)
-    with Database(workspace).reading() as db:
-        session = latest_session(db)
-    if session is None:
-        raise InputError(
-            f"Nothing is archived in {workspace.root}. Run this where the agent works. To search "
-            "conversations that were never compacted, use `compactd recall --all`."
-        )
-    remark(f"Session {session}")
-    return session
+    lines = [f"{'removed' if path in result['removed'] else 'orphan '} {path}" for path in result["orphans"]]
+    if lines and not confirm:
+        lines.append("Nothing was removed. To remove these, add --confirm.")
+    show_result(result, "\n".join(lines) or "Nothing to clean.", as_json)
 
 
 def _write_private(path: Path, text: str) -> None:

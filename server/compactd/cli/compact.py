@@ -1,49 +1,26 @@
 """`preview` and `compact`."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from compactd.cli.lookup import whole_id
+from compactd.cli.lookup import Format, Session, Transcript, conversation_params
 from compactd.cli.running import HERE, AsJson, BaseUrl, ContextWindow, Cwd, ModelName, call, model_options
 from compactd.cli.terminal import remark, say, show_json, show_warnings
 from compactd.errors import InputError
 
-
-def find_transcript(
-    given: Path | None, cwd: Path, format_name: str | None = None, session_id: str | None = None
-) -> Path:
-    from compactd.hosts.discovery import latest_conversation
-    from compactd.hosts.registry import hosts_with
-    from compactd.workspace import Workspace
-
-    if given:
-        return given.absolute()
-    hosts = hosts_with("finder")
-    if format_name is not None and format_name not in hosts:
-        raise InputError(f"--format: conversations are found for {', '.join(hosts)}. Name a transcript.")
-    workspace = Workspace.at(cwd)
-    latest = (latest_conversation(each, format_name, session_id) for each in workspace.folders())
-    if not (found := next(filter(None, latest), None)):
-        whose = f" {hosts[format_name].title}" if format_name else ""
-        named = f" with the id '{session_id}'" if session_id else ""
-        raise InputError(f"No{whose} conversation{named} was found for {cwd.resolve()}. Name a transcript.")
-    which = found.host if session_id else f"latest {found.host}"
-    remark(f"Using the {which} conversation in this directory: {found.path}")
-    return found.path
+SpecName = Annotated[str | None, typer.Option(help="A spec's name, or its path in the workspace.")]
+SkipLlm = Annotated[bool, typer.Option("--skip-llm", help="Ask no model.")]
 
 
 def _command(method: str, description: str) -> Callable[..., None]:
     def command(
-        transcript: Annotated[
-            Path | None, typer.Argument(help="By default, this directory's latest conversation.")
-        ] = None,
-        spec: Annotated[str | None, typer.Option(help="A spec's name, or its path in the workspace.")] = None,
+        transcript: Transcript = None,
+        spec: SpecName = None,
         budget: Annotated[int | None, typer.Option(min=1, help="Tokens for the whole summary.")] = None,
         focus: Annotated[str | None, typer.Option(help="What the summary should dwell on.")] = None,
-        skip_llm: Annotated[bool, typer.Option("--skip-llm", help="Ask no model.")] = False,
+        skip_llm: SkipLlm = False,
         keep_recent_tokens: Annotated[
             int | None, typer.Option(min=0, help="How much of the end stays as it is. 0 summarises all.")
         ] = None,
@@ -53,14 +30,8 @@ def _command(method: str, description: str) -> Callable[..., None]:
         deadline: Annotated[
             int | None, typer.Option(min=0, help="Seconds that model calls may take.")
         ] = None,
-        format_name: Annotated[
-            str | None,
-            typer.Option("--format", help="By default, recognised. With no transcript, the host to look in."),
-        ] = None,
-        session: Annotated[
-            str | None,
-            typer.Option(help="By default, the transcript's own id. With no transcript, the one to find."),
-        ] = None,
+        format_name: Format = None,
+        session: Session = None,
         trim: Annotated[
             bool,
             typer.Option(
@@ -78,9 +49,7 @@ def _command(method: str, description: str) -> Callable[..., None]:
             raise InputError(
                 "--trim: only a host can trim its context. To see the stubs, use `preview --trim`."
             )
-        session = session if transcript else whole_id(session, cwd)
-        params = {
-            "transcriptPath": str(find_transcript(transcript, cwd, format_name, session)),
+        params = conversation_params(transcript, format_name, session, cwd) | {
             "spec": spec,
             "budget": budget,
             "focus": focus,
@@ -89,8 +58,6 @@ def _command(method: str, description: str) -> Callable[..., None]:
             # With --model it describes that model, which need not be the conversation's.
             "contextWindow": None if model else context_window,
             "deadlineMs": None if deadline is None else deadline * 1000,
-            "format": format_name,
-            "sessionId": session,
         }
         options = {} if skip_llm else model_options(model, base_url, context_window)
         # A transcript holds the originals of what earlier trims have shortened.

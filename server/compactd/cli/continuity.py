@@ -1,36 +1,26 @@
 """The commands that show a conversation, steer what it keeps, and hand it on."""
 
 import functools
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from compactd.cli.compact import find_transcript
-from compactd.cli.lookup import whole_id
+from compactd.cli.compact import SkipLlm, SpecName
+from compactd.cli.lookup import Format, Session, Transcript, conversation_params
 from compactd.cli.running import HERE, AsJson, BaseUrl, ContextWindow, Cwd, ModelName, call, model_options
-from compactd.cli.terminal import remark, say, show_json, show_warnings
+from compactd.cli.terminal import remark, show_result
 from compactd.errors import InputError, Warnings
 from compactd.text import Json
-
-Transcript = Annotated[Path | None, typer.Argument(help="By default, this directory's latest conversation.")]
-Format = Annotated[
-    str | None,
-    typer.Option("--format", help="By default, recognised. With no transcript, the host to look in."),
-]
-Session = Annotated[
-    str | None, typer.Option(help="By default, the transcript's own id. With no transcript, the one to find.")
-]
 
 
 def handoff(
     transcript: Transcript = None,
     focus: Annotated[str | None, typer.Option(help="What the note should dwell on.")] = None,
     budget: Annotated[int | None, typer.Option(min=1, help="Tokens for the summary.")] = None,
-    spec: Annotated[str | None, typer.Option(help="A spec's name, or its path in the workspace.")] = None,
-    skip_llm: Annotated[bool, typer.Option("--skip-llm", help="Ask no model.")] = False,
+    spec: SpecName = None,
+    skip_llm: SkipLlm = False,
     model: ModelName = None,
     base_url: BaseUrl = None,
     context_window: ContextWindow = None,
@@ -40,7 +30,7 @@ def handoff(
     as_json: AsJson = False,
 ) -> None:
     """Archive a conversation, and print a note from which any other agent can carry it on."""
-    from compactd.hosts.setup.launch import command_line, own_command
+    from compactd.hosts.setup.launch import recall_command
     from compactd.workspace import Workspace
 
     root = Workspace.at(cwd).root
@@ -48,8 +38,6 @@ def handoff(
     path, session = (
         _named(transcript, format_name, session) if transcript else _found(cwd, format_name, session)
     )
-    program = ["compactd"] if shutil.which("compactd") else own_command()
-    command = command_line([*program, "recall", "--session", session, "--cwd", str(root)])
     params: Json = {
         "transcriptPath": path and str(path),
         "messages": None if path else [],
@@ -63,12 +51,8 @@ def handoff(
         "handoff": True,
     }
     options = {} if skip_llm else model_options(model, base_url, context_window)
-    result = call("compact", params, cwd, options | {"recallHint": f"the shell command `{command} QUERY`"})
-    if as_json:
-        show_json(result)
-        return
-    say(result["note"])
-    show_warnings(result)
+    result = call("compact", params, cwd, options | {"recallHint": recall_command(session, root)})
+    show_result(result, result["note"], as_json)
 
 
 def _named(transcript: Path, format_name: str | None, session: str | None) -> tuple[Path | None, str]:
@@ -114,19 +98,9 @@ def context(
     as_json: AsJson = False,
 ) -> None:
     """Show what fills a conversation's context, and what its last compaction dropped. It changes nothing."""
-    session = session if transcript else whole_id(session, cwd)
-    params = {
-        "transcriptPath": str(find_transcript(transcript, cwd, format_name, session)),
-        "format": format_name,
-        "sessionId": session,
-        "contextWindow": context_window,
-    }
-    result = call("context", params, cwd)
-    if as_json:
-        show_json(result)
-        return
-    say(result["text"])
-    show_warnings(result)
+    params = conversation_params(transcript, format_name, session, cwd)
+    result = call("context", params | {"contextWindow": context_window}, cwd)
+    show_result(result, result["text"], as_json)
 
 
 def kept(
@@ -135,12 +109,8 @@ def kept(
     """Show a conversation's summary, standing instructions and pins."""
     from compactd.continuity import reports
 
-    result = call("kept", _conversation(transcript, session, cwd), cwd)
-    if as_json:
-        show_json(result)
-        return
-    say(reports.kept(result, "compactd "))
-    show_warnings(result)
+    result = call("kept", conversation_params(transcript, None, session, cwd), cwd)
+    show_result(result, reports.kept(result, "compactd "), as_json)
 
 
 def _typed(name: str, description: str) -> Callable[..., None]:
@@ -152,11 +122,9 @@ def _typed(name: str, description: str) -> Callable[..., None]:
         session: Session = None,
         cwd: Cwd = HERE,
     ) -> None:
-        result = call(
-            "command", _conversation(transcript, session, cwd) | {"name": name, "args": instruction}, cwd
-        )
-        say(result["text"])
-        show_warnings(result)
+        params = conversation_params(transcript, None, session, cwd) | {"name": name, "args": instruction}
+        result = call("command", params, cwd)
+        show_result(result, result["text"])
 
     command.__name__, command.__doc__ = name, description
     return command
@@ -164,8 +132,3 @@ def _typed(name: str, description: str) -> Callable[..., None]:
 
 drop = _typed("drop", "End a standing instruction: no later summary of its conversation holds it.")
 promote = _typed("promote", "Make a standing instruction a pin of the whole project.")
-
-
-def _conversation(transcript: Path | None, session: str | None, cwd: Path) -> dict[str, str | None]:
-    session = session if transcript else whole_id(session, cwd)
-    return {"transcriptPath": str(find_transcript(transcript, cwd, None, session)), "sessionId": session}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from compactd.cli.compact import find_transcript
+from compactd.cli.lookup import find_transcript
 from compactd.cli.running import HERE, AsJson, BaseUrl, ContextWindow, Cwd, ModelName, model_options, run
 from compactd.cli.terminal import remark, show_json
 from compactd.text import Json
@@ -47,11 +47,11 @@ def evaluate(
     options = validated(Options, model_options(model, base_url, context_window))
     specs = {name: resolve(workspace, name or None, None, warnings) for name in spec or [""]}
     rows: list[Json] = []
-    for path in transcripts or [find_transcript(None, cwd)]:
+    for path in transcripts or [find_transcript(cwd)]:
         transcript = load_file(path, None, warnings)
         for name, resolved in specs.items():
             remark(f"Scoring {name or resolved.name} on {path}")
-            trial = scoring.Trial(workspace, resolved, options, budget, expect or (), counts_names=as_json)
+            trial = scoring.Trial(workspace, resolved, options, budget, expect or ())
             comparison = run(scoring.evaluate(transcript, trial))
             scores = {"scores": comparison.spec.dump(), "plainTail": comparison.tail.dump()}
             rows.append({"transcript": str(path), "spec": name or resolved.name} | scores)

@@ -1,13 +1,11 @@
 """What a hook tells a host that has compacted."""
 
-import shutil
-
 from compactd.api.params import Options
 from compactd.conversation.markers import is_own_summary
 from compactd.errors import InputError, Warnings
 from compactd.hosts.hook import Hook, HookEvent
 from compactd.hosts.host import Host
-from compactd.hosts.setup.launch import command_line, own_command
+from compactd.hosts.setup.launch import recall_command
 from compactd.lifecycle.notices import hook_notice
 from compactd.service import Service
 from compactd.text import Json, harmless, one_line
@@ -55,11 +53,8 @@ async def text_after_compaction(
     if room is not None:
         parts = [_RESTORED, parts[0].partition("\n")[2].strip() if body.startswith("# ") else parts[0]]
     if recent["text"]:
-        parts += [
-            _DIALOGUE.format(
-                "The conversation" if recent["isWhole"] else "The latest messages", recent["text"]
-            )
-        ]
+        title = "The conversation" if recent["isWhole"] else "The latest messages"
+        parts.append(_DIALOGUE.format(title, recent["text"]))
     is_archived, sizes = result["checkpoint"] is not None, result["tokens"]
     before, added = hook.tokens_before(event, sizes["before"]), sizes["summary"] + recent["tokens"]
     notice = hook_notice(host.title, room is not None, is_archived, before, added, result["instructions"])
@@ -83,9 +78,6 @@ async def _compacted(service: Service, params: dict[str, Json], warnings: Warnin
 
 
 def _recall_hint(host: Host, event: HookEvent) -> str:
-    """The tool, or else a command that works from any directory."""
     if (installer := host.installer) and (tool := installer.recall_tool(event.workspace)):
         return f"the `{tool}` tool"
-    program = ["compactd"] if shutil.which("compactd") else own_command()
-    command = command_line([*program, "recall", "--session", event.session, "--cwd", str(event.workspace)])
-    return f"the shell command `{command} QUERY`"
+    return recall_command(event.session, event.workspace)

@@ -1,17 +1,11 @@
 """`sessions --projects` and `forget --project`. No method offers these, since projects stay apart."""
 
-from typing import TYPE_CHECKING
-
+from compactd.archive.projects import ArchivedProject, all_projects, erase, gone_project
 from compactd.cli.terminal import say, show_json
-from compactd.text import Json, plural
-
-if TYPE_CHECKING:
-    from compactd.archive.projects import ArchivedProject
+from compactd.text import Json, local_time, plural
 
 
 def list_projects(as_json: bool) -> None:
-    from compactd.archive.projects import all_projects
-
     projects = all_projects()
     if as_json:
         show_json({"projects": [*map(_as_json, projects)]})
@@ -22,8 +16,6 @@ def list_projects(as_json: bool) -> None:
 
 
 def forget_project(name: str, confirm: bool, as_json: bool) -> None:
-    from compactd.archive.projects import erase, gone_project
-
     project = gone_project(name)
     if confirm:
         erase(project)
@@ -39,16 +31,14 @@ def forget_project(name: str, confirm: bool, as_json: bool) -> None:
         say("Nothing was changed. To erase it, add --confirm.")
 
 
-def _line(project: "ArchivedProject") -> str:
-    from compactd.text import local_time
-
+def _line(project: ArchivedProject) -> str:
     held = "unreadable" if project.sessions is None else plural(project.sessions, "conversation")
     folder = f"{project.folder or 'An unknown folder'}{' (gone)' * project.is_gone}"
     size = f"{project.bytes / 1e3:,.0f} kB"
     return f"{folder}  {local_time(project.updated)}  {held}  {size}\n    {project.archive}"
 
 
-def _as_json(project: "ArchivedProject") -> Json:
+def _as_json(project: ArchivedProject) -> Json:
     return {
         "folder": project.folder and str(project.folder),
         "gone": project.is_gone,

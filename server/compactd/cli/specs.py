@@ -1,4 +1,4 @@
-"""The commands that write, choose and check specs."""
+"""The commands that write, choose and check specs, and say what they may write."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from compactd.cli.running import HERE, AsJson, Cwd, call
-from compactd.cli.terminal import say, show_json, show_warnings
+from compactd.cli.terminal import say, show_json, show_result
 from compactd.errors import InputError
 
 
@@ -31,13 +31,9 @@ def init(
     else:
         written = dict.fromkeys(spec_files(workspace))
     result = call("useSpec", {}, cwd)
-    if as_json:
-        show_json(result | {"created": [path for path in written.values() if path]})
-        return
-    for name, path in written.items():
-        say(f"created {path}" if path else f"kept    your own {name}")
-    say(f"In force: {result['active']}. To see its summary, run: compactd preview")
-    show_warnings(result)
+    lines = [f"created {path}" if path else f"kept    your own {name}" for name, path in written.items()]
+    lines.append(f"In force: {result['active']}. To see its summary, run: compactd preview")
+    show_result(result | {"created": [path for path in written.values() if path]}, "\n".join(lines), as_json)
 
 
 def use(
@@ -47,12 +43,9 @@ def use(
 ) -> None:
     """Choose the spec that compactions use."""
     result = call("useSpec", {"name": name}, cwd)
-    if as_json:
-        show_json(result)
-        return
-    for available in dict.fromkeys([*result["available"], result["active"]]):
-        say(f"* {available} (in force)" if available == result["active"] else f"  {available}")
-    show_warnings(result)
+    names = dict.fromkeys([*result["available"], result["active"]])
+    lines = (f"* {each} (in force)" if each == result["active"] else f"  {each}" for each in names)
+    show_result(result, "\n".join(lines), as_json)
 
 
 def check(
@@ -107,6 +100,25 @@ def check(
         warnings = plural(len(found) - errors, "warning")
         say(f"{plural(len(paths), 'spec')}: {plural(errors, 'error')}, {warnings}")
     raise typer.Exit(1 if errors else 0)
+
+
+def share(
+    file: Annotated[Path, typer.Argument(help="An artifact's `persist` path.", show_default=False)],
+    cwd: Cwd = HERE,
+) -> None:
+    """Let a repository's spec write conversation text to a file that you may commit."""
+    from compactd.workspace import Workspace, normalise, path_fault, trust
+    from compactd.workspace.writing import naming
+
+    workspace = Workspace.at(cwd)
+    path = normalise(os.path.relpath(file, workspace.root) if file.is_absolute() else str(file))
+    if fault := path_fault(path, writing=True):
+        raise InputError(f"{file}: {fault}")
+    with naming(path):
+        trust.share(workspace, path)
+    if not trust.is_shared(workspace, path):
+        raise InputError(f"{workspace.root} is in no git repository, so there is nothing to allow")
+    say(f"An extract with `scope: project` may now write to {path}. If git ignores it, add it with -f.")
 
 
 def _spec_path(given: str, cwd: Path) -> Path:

@@ -1,7 +1,6 @@
 """Results as tables."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from rich import box
 from rich.table import Column, Table
@@ -9,7 +8,7 @@ from rich.text import Text
 
 from compactd.cli.terminal import console, say
 from compactd.conversation.loose import as_int, as_mapping
-from compactd.text import Json, harmless, plural, to_json
+from compactd.text import Json, harmless, local_time, plural, to_json
 
 _STATUS_STYLES = {"kept": "green", "shrunk": "yellow", "stale": "yellow", "dropped": "red", "failed": "red"}
 _STUBS = {"callEdits": "call", "edits": "result", "attachmentEdits": "attachment"}
@@ -96,7 +95,9 @@ def show_stats(result: Json) -> None:
                 cost,
             ]
             cells = ("" if size is None else f"{size:,}" for size in sizes)
-            rows.add_row(_when(line.get("timestamp")), *(harmless(name or "") for name in names), *cells)
+            rows.add_row(
+                local_time(as_int(line.get("timestamp"))), *(harmless(name or "") for name in names), *cells
+            )
         out.print(rows)
     if result["trends"]:
         trends = table("Artifact", "Trend", "Tokens", "", numbers=["Tokens"])
@@ -107,9 +108,8 @@ def show_stats(result: Json) -> None:
             )
         out.print(trends)
     for decision in result["decisions"][-_ROWS_SHOWN:]:
-        say(
-            f"Shadow  {_when(decision.get('timestamp'))} {decision.get('strategy')}: {decision.get('reason')}"
-        )
+        when = local_time(as_int(decision.get("timestamp")))
+        say(f"Shadow  {when} {decision.get('strategy')}: {decision.get('reason')}")
     held = f"{plural(store['sessions'], 'session')}, {plural(store['checkpoints'], 'checkpoint')}"
     say(f"Store: {store['bytes'] / 1e6:,.1f} MB, {held}")
 
@@ -117,10 +117,3 @@ def show_stats(result: Json) -> None:
 def sparkline(values: Sequence[int]) -> str:
     highest = max(*values, 1)
     return "".join(_SPARKS[max(0, value) * (len(_SPARKS) - 1) // highest] for value in values)
-
-
-def _when(timestamp: Json) -> str:
-    try:
-        return datetime.fromtimestamp(timestamp / 1000).strftime("%Y-%m-%d %H:%M")
-    except (TypeError, ValueError, OverflowError, OSError):
-        return ""

@@ -46,3 +46,12 @@ def show_warnings(result: Json) -> None:
 
 def show_json(result: Json) -> None:
     print(json.dumps(result, indent=2))
+
+
+def show_result(result: Json, text: str, as_json: bool = False) -> None:
+    """`text` is what people read of it."""
+    if as_json:
+        show_json(result)
+    else:
+        say(text)
+        show_warnings(result)

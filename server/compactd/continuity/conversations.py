@@ -13,9 +13,9 @@ from compactd.archive.model import is_forgotten
 from compactd.archive.passages import opening_of
 from compactd.conversation.model import AssistantMessage, Message, Record, ToolResult
 from compactd.errors import InputError, StoreError
-from compactd.hosts.discovery import exists, newest_first
+from compactd.hosts.discovery import exists, kind_of_conversation, newest_first
 from compactd.hosts.load import load_opening
-from compactd.hosts.registry import HOSTS, hosts_with
+from compactd.hosts.registry import HOSTS
 from compactd.text import local_time, one_line
 
 _OPENING_CHARS, _OPENING_RECORDS = 100, 60
@@ -81,17 +81,15 @@ def conversation_to_continue(
     sieve: Sieve,
     format_name: str | None = None,
 ) -> Described:
-    if format_name is not None and format_name not in (known := hosts_with("finder")):
-        raise InputError(f"--format: conversations are found for {', '.join(known)}. Name a transcript.")
+    kind = kind_of_conversation(format_name)
     conversations, root = project_conversations(database, format_name), database.workspace.root
-    whose = f"{HOSTS[format_name].title} " if format_name else ""
     if not (prefix := (prefix or "").strip()):
         if last := last_with_work(conversations, callers, database, sieve):
             return last
-        raise InputError(f"No earlier {whose}conversation was found for {root}")
+        raise InputError(f"No earlier {kind} was found for {root}")
     by_id = {each.session_id: each for each in conversations}
     if not (session_id := with_prefix(prefix, by_id)):
-        raise InputError(f"No {whose}conversation with the id '{prefix}' was found for {root}")
+        raise InputError(f"No {kind} with the id '{prefix}' was found for {root}")
     return describe(by_id[session_id], database, sieve)
 
 

@@ -12,17 +12,7 @@ from typing import NamedTuple
 
 from compactd.api.params import Options
 from compactd.conversation.model import Record, Transcript
-from compactd.evaluation.truth import (
-    Fact,
-    cuts,
-    expected_facts,
-    letters,
-    names,
-    parts,
-    plain_text,
-    truth_of,
-    unescaped,
-)
+from compactd.evaluation.truth import Fact, expected_facts, letters, parts, plain_text, truth_of, unescaped
 from compactd.service import Service
 from compactd.spec.resolve import ResolvedSpec
 from compactd.text import Json
@@ -39,8 +29,6 @@ MEASURES = (
     "openErrors",
     "expected1",
     "expected10",
-    # It is no measure of quality, since a list of words scores well on it. Scripts may still read it.
-    "namesNeeded",
 )
 
 
@@ -83,7 +71,6 @@ class Trial:
     budget: int | None
     # Patterns for the user's own facts.
     expected: Sequence[str] = ()
-    counts_names: bool = False
 
 
 async def evaluate(transcript: Transcript, trial: Trial) -> Comparison:
@@ -102,11 +89,6 @@ async def evaluate(transcript: Transcript, trial: Trial) -> Comparison:
         return both
 
     expected = expected_facts(records, trial.expected, comparison.warnings)
-    for cut in cuts(records) if trial.counts_names else ():
-        for scores, text in await summaries([records[: cut.dropped]]):
-            present = names(unescaped(text))
-            for name in sorted(cut.needed):
-                scores.measures["namesNeeded"].add(name, name in present)
     for rounds in (ROUNDS, 1):
         for scores, text in await summaries(parts(records, rounds)):
             wanted = {

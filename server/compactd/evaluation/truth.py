@@ -2,14 +2,14 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from compactd import limits
 from compactd.compaction import redacted
 from compactd.conversation.cut import cut_points
-from compactd.conversation.model import AssistantMessage, Message, Record, UserMessage
+from compactd.conversation.model import Message, Record, UserMessage
 from compactd.conversation.refs import Cited
 from compactd.errors import InputError
 from compactd.spec.pattern import PatternError, compile_pattern
@@ -21,15 +21,8 @@ from compactd.summary.sections.evidence import sequel
 from compactd.summary.sections.file_awareness import FileAwareness
 from compactd.text import head, one_line, strings
 
-_NAME = re.compile(
-    r"\b(?:[\w-]{1,80}\.(?:[jt]sx?|jsonl?|md|py|go|rs|java|rb|ya?ml|toml|sh|css|html)\b(?!\()"
-    r"|(?=\w{6})[A-Za-z][a-z0-9]*+(?:[A-Z_][a-z0-9]++)++)\b"
-)
 _COMPARED_LETTERS, _FEWEST_LETTERS = 60, 12
-# Some 20,000 tokens, the tail that a compaction usually leaves.
-_TAIL_CHARS = 70_000
-_CUT_SHARES = (0.3, 0.45, 0.6, 0.75, 0.9)
-_MESSAGES_AHEAD, _RECENT_RUNS = 100, 10
+_RECENT_RUNS = 10
 
 
 class Fact(NamedTuple):
@@ -44,12 +37,6 @@ class Truth(NamedTuple):
     open_errors: list[Fact]
 
 
-class Cut(NamedTuple):
-    dropped: int
-    # The names that the agent used next and that only the dropped records held.
-    needed: set[str]
-
-
 def letters(text: str) -> str:
     """The same for any rendering of the same words: JSON, XML or Markdown."""
     return re.sub(r"[\W_]+", "", unescaped(text))
@@ -57,10 +44,6 @@ def letters(text: str) -> str:
 
 def unescaped(text: str) -> str:
     return html.unescape(re.sub(r"\\+(?:[ntr]|u003c)", " ", text))
-
-
-def names(text: str) -> set[str]:
-    return set(_NAME.findall(text))
 
 
 def plain_text(records: Sequence[Record]) -> str:
@@ -100,24 +83,6 @@ def expected_facts(records: Sequence[Record], patterns: Sequence[str], warnings:
             warnings.append(f"--expect '{pattern}' matches nothing in the conversation")
         facts += filter(None, found)
     return list(dict.fromkeys(facts))
-
-
-def cuts(records: Sequence[Record]) -> Iterator[Cut]:
-    """Compactions that might have happened along the way, each with what was needed after it."""
-    texts = [plain_text([record]) for record in records]
-    held, offsets = list(map(names, texts)), [0, *accumulate(map(len, texts))]
-    points = list(cut_points(records))
-    for now in sorted({int(len(records) * share) for share in _CUT_SHARES}):
-        cut = next((point for point in points if offsets[now] - offsets[point] >= _TAIL_CHARS), 0)
-        dropped, visible = set[str]().union(*held[:cut]), set[str]().union(*held[cut:now])
-        needed: set[str] = set()
-        for message in (m for record in records[now : now + _MESSAGES_AHEAD] for m in record.messages):
-            if isinstance(message, AssistantMessage):
-                needed |= (names(_arguments(message)) & dropped) - visible
-            else:
-                visible |= names(message.text)
-        if needed:
-            yield Cut(cut, needed)
 
 
 def parts(records: Sequence[Record], count: int) -> list[Sequence[Record]]:

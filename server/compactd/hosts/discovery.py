@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from compactd.errors import InputError
 from compactd.hosts.finder import Finder
 from compactd.hosts.host import Host
 from compactd.hosts.reading.ending import ending_of
-from compactd.hosts.registry import HOSTS
+from compactd.hosts.registry import HOSTS, hosts_with
 
 _PATIENCE_SECONDS, _POLL_SECONDS = 1.0, 0.05
 # A session that was killed in a call ends with that call for ever.
@@ -73,6 +74,15 @@ def newest_first(folder: Path, format_name: str | None = None) -> Iterator[Found
             if (host, session_id) not in seen:
                 seen.add((host, session_id))
                 yield Found(host.title, host.name, session_id, path, opened.directory, updated, stamp)
+
+
+def kind_of_conversation(format_name: str | None) -> str:
+    """Such as "Codex conversation", for a message. It refuses a `--format` whose files cannot be found."""
+    if format_name is None:
+        return "conversation"
+    if format_name not in (hosts := hosts_with("finder")):
+        raise InputError(f"--format: conversations are found for {', '.join(hosts)}. Name a transcript.")
+    return f"{hosts[format_name].title} conversation"
 
 
 def exists(path: Path) -> bool:

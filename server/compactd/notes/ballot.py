@@ -7,8 +7,8 @@ from string import Template
 from compactd.conversation.loose import as_list, as_mapping
 from compactd.notes.excerpt import TAGS
 from compactd.notes.reply import numbers
-from compactd.notes.templates import object_schema, prompt_text
-from compactd.spec.format import Schema
+from compactd.notes.templates import prompt_text
+from compactd.spec.format import Schema, object_schema
 from compactd.summary.instructions.candidates import Candidate
 from compactd.summary.instructions.choice import Choice
 from compactd.summary.instructions.standing import weighed

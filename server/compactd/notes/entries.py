@@ -1,11 +1,11 @@
 """Carrying notes on: the entries of a list stay as they were written, until the model strikes them out."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from compactd.notes.task import ListPath, Task
-from compactd.text import Json, is_blank, map_strings, to_json
+from compactd.text import Json, is_blank, map_strings, one_line, to_json
 from compactd.tokens.counting import count
 
 # A handover note that strikes would leave smaller than this share of itself keeps all its entries.
@@ -101,17 +101,16 @@ def _within_length(task: Task, merged: Json, reply: Json) -> Json:
     excess = carried_tokens(task, merged) - _MOST_OVERRUN * task.tokens
     if excess <= 0:
         return merged
-    old = {path: list(_old(_list_at(merged, path), _list_at(reply, path))) for path in task.carried}
+    old = {
+        path: [each for each in _list_at(merged, path) if each not in _list_at(reply, path)]
+        for path in task.carried
+    }
     while excess > 0 and any(old.values()):
         path = max(old, key=lambda path: len(old[path]))
         oldest = old[path].pop(0)
         excess -= _size(oldest)
         merged = _with_list(merged, path, [each for each in _list_at(merged, path) if each != oldest])
     return merged
-
-
-def _old(values: list[Json], new: list[Json]) -> Iterator[Json]:
-    return (each for each in values if each not in new)
 
 
 def _list_at(value: Json, path: ListPath) -> list[Json]:
@@ -128,7 +127,7 @@ def _with_list(value: Json, path: ListPath, values: list[Json]) -> Json:
 
 
 def _wording(entry: Json) -> str:
-    return to_json(map_strings(entry, lambda text: " ".join(text.split()).rstrip(".")))
+    return to_json(map_strings(entry, lambda text: one_line(text).rstrip(".")))
 
 
 def _letters(entry: Json) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from compactd.notes.asking import Asker
 from compactd.notes.excerpt import element
 from compactd.notes.model import ModelError, Prompt
-from compactd.notes.templates import object_schema, prompt_text
+from compactd.notes.templates import prompt_text
 from compactd.notes.window import Window
+from compactd.spec.format import object_schema
 from compactd.text import head, head_and_tail, one_line, without_colours
 from compactd.tokens.counting import count
 

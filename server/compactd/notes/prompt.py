@@ -8,7 +8,8 @@ from compactd.notes.entries import carried_tokens, numbered
 from compactd.notes.excerpt import TAGS
 from compactd.notes.model import Prompt
 from compactd.notes.task import Task
-from compactd.notes.templates import object_schema, prompt_text
+from compactd.notes.templates import prompt_text
+from compactd.spec.format import object_schema
 from compactd.text import Json, json_without_tags, to_json, without_tags
 
 STRIKE = "_strike"

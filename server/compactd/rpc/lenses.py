@@ -19,6 +19,7 @@ from compactd.authoring.preview_page import preview_page
 from compactd.errors import InputError, StoreError, Warnings
 from compactd.rpc.documents import OpenSpec, spec_place
 from compactd.rpc.server import Server
+from compactd.spec.locations import BUILT_IN
 from compactd.text import Json, well_formed
 from compactd.workspace import PREVIEWS_DIR, Workspace
 from compactd.workspace.writing import naming, write_atomically, write_private
@@ -72,7 +73,7 @@ def add_lenses(server: Server) -> None:
 
 def _in_force(place: SpecPlace, warnings: Warnings) -> "ResolvedSpec":
     # The settings come with it, and first diagnostics need not wait for them.
-    from compactd.spec.resolve import BUILT_IN, bundled_spec, resolve
+    from compactd.spec.resolve import bundled_spec, resolve
 
     workspace = place.workspace
     return resolve(workspace, None, None, warnings) if workspace else bundled_spec(BUILT_IN)

@@ -1,4 +1,4 @@
-"""What the handlers share. `factory` puts them on it."""
+"""What the handlers share. `stdio` puts them on it."""
 
 import asyncio
 import functools

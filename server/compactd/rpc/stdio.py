@@ -12,9 +12,14 @@ from typing import Any, BinaryIO, NoReturn
 
 from lsprotocol import types
 
-from compactd.rpc.factory import create_server
 from compactd.rpc.framing import Malformed, read_messages
+from compactd.rpc.hints import add_hints
+from compactd.rpc.language import add_language_features
+from compactd.rpc.lenses import add_lenses
+from compactd.rpc.methods import add_methods
 from compactd.rpc.protocol import Protocol
+from compactd.rpc.server import Server
+from compactd.rpc.sync import add_sync
 from compactd.text import Json
 
 # A client that closes its end straight after a request still gets an answer that is nearly ready.
@@ -47,12 +52,14 @@ def serve() -> NoReturn:
     # The stream gets a descriptor of its own, so that a stray `print` goes to stderr.
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    protocol = create_server().protocol
+    server = Server()
+    for add_handlers in (add_methods, add_sync, add_language_features, add_lenses, add_hints):
+        add_handlers(server)
     # A transcript is a million objects with no cycles, which the collector would walk again and again.
     gc.freeze()
     gc.set_threshold(1_000_000)
     gc.enable()
-    code = asyncio.new_event_loop().run_until_complete(_run(protocol, output))
+    code = asyncio.new_event_loop().run_until_complete(_run(server.protocol, output))
     sys.stderr.flush()
     # Threads may be blocked on stdin, or busy with work that nobody awaits.
     os._exit(code)

@@ -12,10 +12,9 @@ from compactd.archive.forgetting import subjects
 from compactd.archive.forgetting.erasure import Erasure
 from compactd.archive.forgetting.fingerprint import skeleton
 from compactd.archive.forgetting.report import report
-from compactd.archive.forgetting.subjects import Subject, Surroundings
+from compactd.archive.forgetting.subjects import Subject
 from compactd.archive.history import History
 from compactd.archive.inventory import Inventory
-from compactd.archive.transcripts import reader_in
 from compactd.errors import InputError
 from compactd.service.preview import made_again
 from compactd.service.scope import Scope, uninterrupted
@@ -37,8 +36,7 @@ async def forget(scope: Scope, params: ForgetParams) -> ForgetResult:
 def _erase(history: History, subject: Subject, *, confirm: bool) -> tuple[Erasure, Inventory]:
     if confirm:
         history.archive.write_waiting()
-    around = Surroundings(history.database, reader_in(history.workspace), history.warnings)
-    found = subjects.forget(subject, around, confirm=confirm)
+    found = subjects.forget(subject, history.database, history.warnings, confirm=confirm)
     history.catch_up()
     return found
 

@@ -5,7 +5,8 @@ from compactd.api import results as r
 from compactd.archive import specs
 from compactd.errors import InputError
 from compactd.service.scope import Scope
-from compactd.spec.resolve import available_names, load_named, resolve
+from compactd.spec.locations import available_names
+from compactd.spec.resolve import load_named, resolve
 from compactd.workspace import WORKFLOW_FILE
 
 

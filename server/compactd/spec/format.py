@@ -30,6 +30,15 @@ def format_schema(text: str) -> Schema:
     return schema
 
 
+def object_schema(properties: dict[str, Schema]) -> Schema:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         tokens = [token for token in _TOKEN.findall(text) if not token.startswith("//")]
@@ -111,12 +120,7 @@ class _Parser:
             self.expect(":")
             properties[name] = self.union(depth)
             self.accept(",", ";")
-        return {
-            "type": "object",
-            "properties": properties,
-            "required": [*required],
-            "additionalProperties": False,
-        }
+        return object_schema(properties) | {"required": [*required]}
 
     def _next(self) -> str:
         return self._upcoming.pop() if len(self._upcoming) > 1 else ""

@@ -1,6 +1,5 @@
 """Where specs are kept: in the package, and in a project's `.pi`."""
 
-import functools
 import re
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
@@ -14,7 +13,6 @@ SUFFIXES = (".yaml", ".yml")
 _NAME = re.compile(r"\w[\w. +@-]{0,100}")
 
 
-@functools.cache
 def bundled_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(bundled("specs").glob("*.yaml"))}
 

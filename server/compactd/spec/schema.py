@@ -5,7 +5,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from compactd.spec.model import SpecFile
-from compactd.spec.shape import PLACES, description_of, fields_of
+from compactd.spec.shape import FIELDS, PLACES, description_of
 
 _NULL = {"type": "null"}
 
@@ -24,7 +24,7 @@ def spec_schema() -> dict[str, Any]:
         {"required": ["extends"], "properties": {"extends": {"type": "string"}}},
         {"required": ["extracts"], "properties": {"extracts": {"type": "object", "minProperties": 1}}},
     ]
-    fields = {model.__name__: fields_of(model) for model in PLACES}
+    fields = {model.__name__: FIELDS[model] for model in PLACES}
     for model in (schema, *schema["$defs"].values()):
         for key, field in model["properties"].items():
             notes = {"description": description_of(fields[model["title"]][key])}

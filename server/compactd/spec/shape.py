@@ -22,24 +22,25 @@ PLACES: dict[type[SpecModel], str] = {
 WORD_LISTS = (("match", "role"), ("match", "key"))
 
 
-@functools.cache
-def fields_of(model: type[SpecModel]) -> dict[str, FieldInfo]:
-    return {field.alias or name: field for name, field in model.model_fields.items()}
+# Each model's fields, by the keys that a file gives them.
+FIELDS = {
+    model: {field.alias or name: field for name, field in model.model_fields.items()} for model in PLACES
+}
 
 
 def fields_at(location: Location) -> dict[str, FieldInfo]:
     """The keys that belong in the mapping at `location`. Empty where the author chooses the keys."""
     match location:
         case ():
-            return fields_of(SpecFile)
+            return FIELDS[SpecFile]
         case ("extracts", str()):
-            return fields_of(Extract)
+            return FIELDS[Extract]
         case ("extracts", str(), "match"):
-            return fields_of(Match)
+            return FIELDS[Match]
         case ("reassemble",):
-            return fields_of(Reassemble)
+            return FIELDS[Reassemble]
         case ("reassemble", "sources", int()):
-            return fields_of(Source)
+            return FIELDS[Source]
     return {}
 
 
@@ -70,5 +71,5 @@ def takes(field: FieldInfo, kind: type) -> bool:
     return field.annotation in (kind, kind | None)
 
 
-ALL_KEYS = {key: field for model in PLACES for key, field in fields_of(model).items()}
+ALL_KEYS = {key: field for model in PLACES for key, field in FIELDS[model].items()}
 TEXT_KEYS = {key for key, field in ALL_KEYS.items() if takes(field, str) or choices_of(field)}

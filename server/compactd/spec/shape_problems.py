@@ -10,7 +10,7 @@ from compactd.spec.document import Document
 from compactd.spec.locations import BUILT_IN
 from compactd.spec.model import MECHANICAL_EXTRACTS
 from compactd.spec.problem import Fix, Location, Problem, guess, insertion, shown
-from compactd.spec.shape import PLACES, choices_of, field_at, fields_at, fields_of
+from compactd.spec.shape import FIELDS, PLACES, choices_of, field_at, fields_at
 
 _EXPECTED = {
     "string_type": "text",
@@ -34,7 +34,7 @@ def unknown_keys(document: Document) -> Iterator[Problem]:
             yield Problem("missing-colon", f"'{first}' needs a colon.", span, "warning", location, fix=fix)
             continue
         meant, hint = guess(key, (name for name in known if (*location[:-1], name) not in document.keys))
-        home = next((place for model, place in PLACES.items() if key in fields_of(model)), None)
+        home = next((place for model, place in PLACES.items() if key in FIELDS[model]), None)
         # `source` is a key elsewhere, and yet here it is `sources` misspelt.
         if home and not (meant and meant.removesuffix("s") == key.removesuffix("s")):
             meant, hint = None, f" It belongs {home}."

@@ -304,9 +304,7 @@ def bundled_child(tmp_path, monkeypatch):
     folder = shutil.copytree(REPOSITORY / "specs", tmp_path / "package/specs")
     write(folder, "billing.yaml", f"extends: default\n{TICKETS}")
     monkeypatch.setattr(locations, "bundled", lambda name: folder.parent / name)
-    locations.bundled_files.cache_clear()
     yield "billing"
-    locations.bundled_files.cache_clear()
     parse_bundled.cache_clear()
 
 

@@ -1,7 +1,8 @@
 """Erasing what the user wants forgotten, and keeping it from coming back.
 
-A forgetting has two halves. `selection`, `erasure` and `files` take it out of what is stored. A `Rule` stays
-behind, by which the `Sieve` takes it out of whatever a host sends later. These always hold:
+A forgetting has two halves. `selection`, `erasure` and `written_files` take it out of what is stored. A
+`ForgetRule` stays behind, by which the `Sieve` takes it out of whatever a host sends later.
+These always hold:
 
 1. A rule holds hashes, and never the text.
 2. What was derived from an erased message is withdrawn, and not edited, since it may say the same in other

@@ -54,7 +54,7 @@ def emptied(raw: Json, stays: Callable[[str], bool] = lambda text: False) -> Jso
         return text if not text or stays(text) else FORGOTTEN
 
     def change_free_form(key: str, value: Json) -> Json:
-        if not value or _all_stay(value, stays):
+        if not value or all(map(stays, words_of(value))):
             return value
         nothing = {"forgotten": FORGOTTEN} if key in _ARGUMENTS else {}
         if isinstance(value, str):
@@ -62,10 +62,6 @@ def emptied(raw: Json, stays: Callable[[str], bool] = lambda text: False) -> Jso
         return nothing
 
     return _walked(raw, change, change_free_form, _PLACES)
-
-
-def _all_stay(value: Json, stays: Callable[[str], bool]) -> bool:
-    return all(map(stays, words_of(value)))
 
 
 def _walked(

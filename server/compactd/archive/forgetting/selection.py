@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -71,22 +71,16 @@ def of_message(db: sqlite3.Connection, inventory: Inventory, ref: int) -> Select
     return selection
 
 
-def of_sessions(db: sqlite3.Connection, inventory: Inventory, sessions: Collection[str]) -> Selection:
+def of_session(db: sqlite3.Connection, inventory: Inventory, session: str, read: ReadTranscript) -> Selection:
     """What another session holds too is that session's as well, and stays."""
-    selection = Selection(ForgetRule(), sessions=set(sessions))
-    others = {session: refs for session, refs in inventory.refs.items() if session not in sessions}
+    selection = Selection(ForgetRule(session=session), sessions={session})
+    others = {other: refs for other, refs in inventory.refs.items() if other != session}
     staying = set[int]().union(*others.values())
-    own = {entry.ref for each in sessions for entry in inventory.own_entries(each) if not entry.is_preamble}
-    selection.heirs = {session: len(refs & own) for session, refs in others.items() if refs & own}
-    for logged in inventory.records(db, sessions):
+    own = {entry.ref for entry in inventory.own_entries(session) if not entry.is_preamble}
+    selection.heirs = {other: len(refs & own) for other, refs in others.items() if refs & own}
+    for logged in inventory.records(db, [session]):
         if logged.entry.ref not in staying:
             _erase(selection, logged, None)
-    return selection
-
-
-def of_session(db: sqlite3.Connection, inventory: Inventory, session: str, read: ReadTranscript) -> Selection:
-    selection = of_sessions(db, inventory, [session])
-    selection.rule.session = session
     _add_signs(selection, db, inventory, session, read, lambda signs: True)
     return selection
 

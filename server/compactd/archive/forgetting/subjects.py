@@ -1,7 +1,7 @@
 """Forgetting one subject, from the selection to the shrunken file."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -16,9 +16,11 @@ from compactd.archive.forgetting.written_files import WrittenFiles, sweep
 from compactd.archive.inventory import Inventory
 from compactd.archive.model import FORGOTTEN
 from compactd.archive.sharing import persisted_paths
+from compactd.archive.transcripts import reader_in
 from compactd.conversation.model import Record
 from compactd.conversation.refs import REF, ref_number
 from compactd.errors import InputError, Warnings, did_you_mean
+from compactd.workspace import Workspace
 
 
 class Subject(NamedTuple):
@@ -30,27 +32,22 @@ class Subject(NamedTuple):
     before: int | None = None
 
 
-class Surroundings(NamedTuple):
-    database: Database
-    # The records of a session's transcript, given its id and, if the store knows it, its path.
-    read_transcript: Callable[[str, str | None], Sequence[Record]]
-    warnings: Warnings
-
-
 class _Unknown(Exception):
     """Inside a transaction, an `InputError` would be taken for a fault of the store."""
 
 
-def forget(subject: Subject, around: Surroundings, *, confirm: bool) -> tuple[Erasure, Inventory]:
+def forget(
+    subject: Subject, database: Database, warnings: Warnings, *, confirm: bool
+) -> tuple[Erasure, Inventory]:
     """What there was to erase, and what the store held."""
-    database, workspaces = around.database, around.database.workspace.with_siblings()
+    workspaces = database.workspace.with_siblings()
     named = persisted_paths(database.workspace)
     opened: AbstractContextManager[Connection] = database.writing() if confirm else database.reading()
     try:
         with opened as db:
             inventory = Inventory(db)
-            chosen = _selected(db, inventory, subject, around)
-            erasure = Erasure(db, inventory, chosen, WrittenFiles(workspaces, db, named, around.warnings))
+            chosen = _selected(db, inventory, subject, database.workspace)
+            erasure = Erasure(db, inventory, chosen, WrittenFiles(workspaces, db, named, warnings))
             if confirm:
                 erasure.carry_out()
                 erasure.leave_rule()
@@ -65,9 +62,7 @@ def forget(subject: Subject, around: Surroundings, *, confirm: bool) -> tuple[Er
             copies = database.former.merge_into(db, with_files=True)
         database.former.remove(copies, even_the_last_copy=True)
         for store in database.former.found():
-            around.warnings.add(
-                "not-forgotten", f"{store.path} is an old store, which may still hold it; delete it"
-            )
+            warnings.add("not-forgotten", f"{store.path} is an old store, which may still hold it; delete it")
     return erasure, inventory
 
 
@@ -86,9 +81,11 @@ def _is_about(rule: rules.ForgetRule, text: str) -> bool:
     return left != text and not any(character.isalnum() for character in left.replace(FORGOTTEN, "", 1))
 
 
-def _selected(db: Connection, inventory: Inventory, subject: Subject, around: Surroundings) -> Selection:
+def _selected(db: Connection, inventory: Inventory, subject: Subject, workspace: Workspace) -> Selection:
+    read_transcript = reader_in(workspace)
+
     def read(session: str) -> Sequence[Record]:
-        return around.read_transcript(session, inventory.transcripts.get(session))
+        return read_transcript(session, inventory.transcripts.get(session))
 
     if subject.text is not None:
         return selection.of_text(db, inventory, subject.text)

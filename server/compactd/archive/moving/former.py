@@ -112,7 +112,7 @@ class FormerStores:
             original.execute("BEGIN")
             source = current_copy(original, format_of(original, store.path))
         with closing(source):
-            beside = side_files.Beside(store, source)
+            beside = side_files.FormerFiles(store, source)
             beside.adapt(source)
             rows.merge(db, source, time_here)
             if with_files:
@@ -173,7 +173,7 @@ def _remove(store: FormerStore) -> None:
     with _TURN, store.path.open("rb") as file, closing(connect(store.path)) as original:
         original.execute("BEGIN")
         with closing(current_copy(original, format_of(original, store.path))) as source:
-            beside = side_files.Beside(store, source)
+            beside = side_files.FormerFiles(store, source)
         original.execute("COMMIT")
         original.execute("BEGIN IMMEDIATE")
         if _stamp(store.path, file) != store.stamp:

@@ -21,7 +21,7 @@ from compactd.workspace import ARCHIVE, STATE_DIR, STATS_NAME, Workspace, in_arc
 from compactd.workspace.writing import TEMPORARY_FILES, write_atomically
 
 
-class Beside:
+class FormerFiles:
     """The user's own files in the state folder stay, as do those that a spec's `persist` names."""
 
     def __init__(self, store: FormerStore, source: sqlite3.Connection) -> None:

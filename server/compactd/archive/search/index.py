@@ -4,7 +4,6 @@ It is derived, so it is built by the first search that needs it, and dropped whe
 segment's passages have consecutive numbers, which makes a search of one branch a search of a few ranges.
 """
 
-import functools
 import sqlite3
 import struct
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -98,7 +97,6 @@ def mark(sort: Sort, chars: int) -> int:
     return sort * _LENGTHS + min(chars // _LENGTH_STEP, _LENGTHS - 1)
 
 
-@functools.cache
 def unmarked(byte: int) -> tuple[Sort, int]:
     return Sort(byte // _LENGTHS), byte % _LENGTHS * _LENGTH_STEP + _LENGTH_STEP // 2
 

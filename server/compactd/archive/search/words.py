@@ -27,7 +27,7 @@ _LONGEST_NAME = 60
 
 def indexable(text: str) -> str:
     """With each name both whole and in parts, so that `retry_count` and `retryCount` find each other."""
-    names = {name for name in set(_NAME.findall(text)) if len(name) <= _LONGEST_NAME}
+    names = set(names_in(text))
     parts = " ".join(without_humps(name) for name in names if not name.islower() and _HUMP.search(name))
     wholes = " ".join(joined(name) for name in names if not name.isalnum())
     if not text.isascii():

@@ -41,7 +41,7 @@ class ClaudeCodeInstaller(HookedInstaller):
         if hook_command(_NAME).startswith("&"):
             # It would choose Git Bash, where there is one.
             fields["shell"] = "powershell"
-        settings = self._settings(project)
+        settings = self.settings(project)
         return [
             Hooks(
                 settings,
@@ -75,15 +75,10 @@ class ClaudeCodeInstaller(HookedInstaller):
 
     def parts(self, project: Path | None) -> Iterator[SetupPart]:
         yield from (parts := list(super().parts(project)))
-        settings = SettingsFile.read(self._settings(project))
-        if parts and settings.get((), dict).get("disableAllHooks") is True:
-            yield SetupPart("hooks", settings.path, (), "they are all turned off", "Remove `disableAllHooks`")
         enabling = self._enabling_plugin(project)
         if enabling and parts:
-            fault, undo = (
-                "it does all that the hook does, so both add their text",
-                "--undo" + " --project" * bool(project),
-            )
+            fault = "it does all that the hook does, so both add their text"
+            undo = "--undo --project" if project else "--undo"
             yield SetupPart("plugin", enabling, (), fault, f"Run `compactd install {_NAME} {undo}`")
         elif enabling and (enabling.parent == home()) == (project is None):
             yield SetupPart(
@@ -102,13 +97,13 @@ class ClaudeCodeInstaller(HookedInstaller):
 
     def _enabling_plugin(self, project: Path | None) -> Path | None:
         """The file that turns the plugin on. The nearest that names it decides."""
-        files = [self._settings(project), project / ".claude/settings.json"] if project else []
-        for path in (*files, self._settings(None)):
+        files = [self.settings(project), project / ".claude/settings.json"] if project else []
+        for path in (*files, self.settings(None)):
             if _PLUGIN in (enabled := SettingsFile.read(path).get(("enabledPlugins",), dict)):
                 return path if enabled[_PLUGIN] is True else None
         return None
 
-    def _settings(self, project: Path | None) -> Path:
+    def settings(self, project: Path | None) -> Path:
         # The command holds a path of this machine, so it goes into the file that is not committed.
         return project / ".claude/settings.local.json" if project else home() / "settings.json"
 

@@ -61,8 +61,7 @@ class CodexInstaller(HookedInstaller):
         return home()
 
     def additions(self, project: Path | None, replace: bool | None = None) -> list[Addition]:
-        folder = project / self.project_folder if project else home()
-        budget = TokenBudget(folder / "config.toml")
+        budget = TokenBudget(self.settings(project))
         replace = self._replaces(budget) if replace is None else replace
         fields = {"timeout": 60} | ({_LIMIT: 0} if replace else {})
         # Two hooks, so that one which is trusted stays so when the other is added.
@@ -74,7 +73,7 @@ class CodexInstaller(HookedInstaller):
             "env_vars": server_variables(),
         }
         return [
-            ReviewedHooks(folder / "hooks.json", "codex", events),
+            ReviewedHooks(self.folder(project) / "hooks.json", "codex", events),
             McpServer(budget.path, ("mcp_servers",), server),
             *[budget] * replace,
         ]
@@ -96,6 +95,9 @@ class CodexInstaller(HookedInstaller):
             else "Start Codex again; /mcp lists the server.",
             *(["Codex reads these files once you trust the project. Do not commit them."] if project else []),
         ]
+
+    def settings(self, project: Path | None) -> Path:
+        return self.folder(project) / "config.toml"
 
     def lifts_limit(self, project: Path) -> bool:
         """Whether Codex takes a text of any length from the hook."""

@@ -78,7 +78,7 @@ class CopilotInstaller(HookedInstaller):
         return home()
 
     def additions(self, project: Path | None) -> list[Addition]:
-        folder = project / self.project_folder if project else home()
+        folder = self.folder(project)
         servers = folder / ("mcp.json" if project else "mcp-config.json")
         return [
             CopilotHooks(folder / "hooks" / f"{SERVER}.json"),
@@ -86,20 +86,11 @@ class CopilotInstaller(HookedInstaller):
         ]
 
     def next_steps(self, project: Path | None, changed: Sequence[Addition]) -> list[str]:
-        return [
-            "Start Copilot CLI again; /mcp lists the server.",
-            *(
-                ["Copilot CLI reads these files once you trust the folder. Do not commit them."]
-                if project
-                else []
-            ),
-        ]
+        trust = "Copilot CLI reads these files once you trust the folder. Do not commit them."
+        return ["Start Copilot CLI again; /mcp lists the server.", *([trust] if project else [])]
 
-    def parts(self, project: Path | None) -> Iterator[SetupPart]:
-        yield from (parts := list(super().parts(project)))
-        file = CommentedFile.read(home() / "settings.json")
-        if parts and file.get((), dict).get("disableAllHooks") is True:
-            yield SetupPart("hooks", file.path, (), "they are all turned off", "Remove `disableAllHooks`")
+    def settings(self, project: Path | None) -> Path:
+        return home() / "settings.json"
 
 
 INSTALLER = CopilotInstaller()

@@ -9,6 +9,7 @@ from compactd.hosts.setup.additions import SERVER, Addition, Hooks, McpServer
 from compactd.hosts.setup.commented_json import CommentedFile
 from compactd.hosts.setup.hooked_installer import HookedInstaller
 from compactd.hosts.setup.installer import SetupPart
+from compactd.hosts.setup.settings_file import SettingsFile
 
 
 class GeminiInstaller(HookedInstaller):
@@ -20,7 +21,7 @@ class GeminiInstaller(HookedInstaller):
         return home()
 
     def additions(self, project: Path | None) -> list[Addition]:
-        settings = self._settings(project)
+        settings = self.settings(project)
         events = [(event, "", {"name": SERVER}) for event in ("BeforeAgent", "AfterTool")]
         # With `trust`, it does not ask before each call.
         return [McpServer(settings, defaults={"trust": True}), Hooks(settings, "gemini", events)]
@@ -28,14 +29,10 @@ class GeminiInstaller(HookedInstaller):
     def next_steps(self, project: Path | None, changed: Sequence[Addition]) -> list[str]:
         return [
             "Start Gemini CLI again; /hooks and /mcp list them. It starts servers only in a trusted folder.",
-            *([f"{self._settings(project)} now names a path of this machine."] if project else []),
+            *([f"{self.settings(project)} now names a path of this machine."] if project else []),
         ]
 
-    def parts(self, project: Path | None) -> Iterator[SetupPart]:
-        yield from (parts := list(super().parts(project)))
-        if not parts:
-            return
-        file = CommentedFile.read(self._settings(project))
+    def turned_off(self, file: SettingsFile) -> Iterator[SetupPart]:
         switches = file.get(("hooksConfig",), dict)
         if switches.get("enabled") is False:
             yield SetupPart("hooks", file.path, (), "they are all turned off", "Remove `hooksConfig.enabled`")
@@ -43,9 +40,6 @@ class GeminiInstaller(HookedInstaller):
             yield SetupPart(
                 "hook", file.path, (), "it is turned off", f"In Gemini CLI, run /hooks enable {SERVER}"
             )
-
-    def _settings(self, project: Path | None) -> Path:
-        return (project / self.project_folder if project else home()) / "settings.json"
 
 
 INSTALLER = GeminiInstaller()

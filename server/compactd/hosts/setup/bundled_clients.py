@@ -120,7 +120,7 @@ class CopyInstaller(Installer):
         return parts_of_copy(self.noun, self.installed(project))
 
     def _target(self, project: Path | None) -> Path:
-        return (project / self.project_folder if project else self.home()) / f"{self.noun}s" / "compactd"
+        return self.folder(project) / f"{self.noun}s" / "compactd"
 
 
 def parts_of_copy(name: str, copy: Installed | None) -> Iterator[SetupPart]:

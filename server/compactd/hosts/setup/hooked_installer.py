@@ -53,6 +53,15 @@ class HookedInstaller(Installer):
         if any(addition.is_in(files[addition.path]) for addition in additions):
             for addition in additions:
                 yield from addition.parts(files[addition.path])
+            yield from self.turned_off(self.file_type.read(self.settings(project)))
+
+    def settings(self, project: Path | None) -> Path:
+        """The host's main file, where its hooks can be turned off."""
+        return self.folder(project) / "settings.json"
+
+    def turned_off(self, file: SettingsFile) -> Iterator[SetupPart]:
+        if file.get((), dict).get("disableAllHooks") is True:
+            yield SetupPart("hooks", file.path, (), "they are all turned off", "Remove `disableAllHooks`")
 
     def recall_tool(self, project: Path) -> str:
         with suppress(InputError):
@@ -74,8 +83,5 @@ class HookedInstaller(Installer):
 def _report(addition: Addition, is_added: bool, has_changed: bool) -> str:
     if not has_changed:
         return f"The {addition.name} is {'already' if is_added else 'not'} in {addition.path}."
-    return (
-        f"Added the {addition.name} to {addition.path}."
-        if is_added
-        else (f"Removed the {addition.name} from {addition.path}.")
-    )
+    verb, where = ("Added", "to") if is_added else ("Removed", "from")
+    return f"{verb} the {addition.name} {where} {addition.path}."

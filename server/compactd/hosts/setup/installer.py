@@ -46,6 +46,9 @@ class Installer(ABC):
     def parts(self, project: Path | None) -> Iterator[SetupPart]:
         """Nothing, if it is not set up. It runs no program. Raises `InputError`."""
 
+    def folder(self, project: Path | None) -> Path:
+        return project / self.project_folder if project else self.home()
+
     def recall_tool(self, project: Path) -> str:
         """The agent's name for the `recall` tool, if the settings give it one in that project."""
         return ""

@@ -8,6 +8,7 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Sequence
+from pathlib import Path
 
 _PLAIN = re.compile(r"[\w.:/-]+")
 
@@ -36,6 +37,11 @@ def command_line(words: Sequence[str]) -> str:
 def shell_command(*arguments: str) -> str:
     """For an agent to run."""
     return command_line([*(["compactd"] if shutil.which("compactd") else own_command()), *arguments])
+
+
+def recall_command(session: str, folder: Path) -> str:
+    """As a summary names it. It works from any directory."""
+    return f"the shell command `{shell_command('recall', '--session', session, '--cwd', str(folder))} QUERY`"
 
 
 def is_windows() -> bool:
