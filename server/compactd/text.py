@@ -6,23 +6,25 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from compactd.patterns import lazy_pattern
+
 Json = Any
 
 REDACTED = "[REDACTED]"
 
 # Cutting fewer characters than this saves less than the marker costs.
 _SMALLEST_CUT = 40
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+_SURROGATE = lazy_pattern("[\ud800-\udfff]")
+_TERMINAL_CODE = lazy_pattern(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 # Fitted to o200k_base on the corpus: a word, the rest of a long one, digits, marks, white space, or a
 # character.
-_ROUGH_TOKEN = re.compile(
+_ROUGH_TOKEN = lazy_pattern(
     r"(?<=[a-z])[a-z]{1,3}|[ ._]?(?:[A-Z]?[a-z]{1,10}|[A-Z]{1,2}(?![a-z])|[\u0370-\u06ff]{1,3})|\d{1,3}"
     r"| ?[!-/:-@\[-`{-~]{1,3}\n{0,2}|\n{1,2}|\s{1,16}|(?=[\U00010000-\U0010ffff])|."
 )
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = lazy_pattern(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Those, and the marks that reverse the direction of text.
-_ACTED_ON = re.compile(rf"{_CONTROL.pattern}|[\u202a-\u202e\u2066-\u2069]")
+_ACTED_ON = lazy_pattern(rf"{_CONTROL.pattern}|[\u202a-\u202e\u2066-\u2069]")
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 

@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_snake
 
 import compactd
 from compactd.api.methods import TO_SERVER
+from compactd.service import _handler
 
 PACKAGE = Path(compactd.__file__).parent
 
@@ -24,6 +25,12 @@ def test_the_service_has_one_file_for_each_method():
     files = {path.stem for path in (PACKAGE / "service").glob("*.py")}
 
     assert files == {*map(to_snake, TO_SERVER), "__init__", "scope"}
+
+
+def test_each_method_takes_the_params_that_the_protocol_gives_it():
+    taken = {method: _handler(method).__annotations__["params"] for method in TO_SERVER}
+
+    assert taken == {name: method.params for name, method in TO_SERVER.items()}
 
 
 def test_no_two_classes_have_one_name(modules):

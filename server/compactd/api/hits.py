@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from compactd.api.results import Hit, RecallResult
+from compactd.api.archive import Hit, RecallResult
 from compactd.text import harmless, local_time, one_line
 
 

@@ -2,11 +2,8 @@
 
 from typing import NamedTuple
 
-from compactd.api import continuity as c
-from compactd.api import params as p
-from compactd.api import results as r
+from compactd.api import archive, compact, continuity, lifecycle, params, results
 from compactd.api.base import Wire
-from compactd.api.dialogue import DialogueParams, DialogueResult
 
 
 class Method(NamedTuple):
@@ -17,58 +14,86 @@ class Method(NamedTuple):
 
 
 TO_SERVER = {
-    "compact": Method(p.CompactParams, r.CompactResult, "Summarise the older messages, and archive them."),
+    "compact": Method(
+        compact.CompactParams, compact.CompactResult, "Summarise the older messages, and archive them."
+    ),
     "preview": Method(
-        p.CompactParams,
-        r.CompactResult,
+        compact.CompactParams,
+        compact.CompactResult,
         "As `compact`, with each extract's data. It writes nothing and keeps a one-shot override.",
     ),
-    "plan": Method(p.PlanParams, r.PlanResult, "Decide whether to prune or compact now."),
-    "prune": Method(p.PruneParams, r.PruneResult, "Archive old calls and results, and give stubs for them."),
+    "plan": Method(lifecycle.PlanParams, lifecycle.PlanResult, "Decide whether to prune or compact now."),
+    "prune": Method(
+        lifecycle.PruneParams,
+        lifecycle.PruneResult,
+        "Archive old calls and results, and give stubs for them.",
+    ),
     "dialogue": Method(
-        DialogueParams,
-        DialogueResult,
+        lifecycle.DialogueParams,
+        lifecycle.DialogueResult,
         "Give the latest messages, trimmed, as text for a host that keeps none.",
     ),
-    "checkCall": Method(p.CheckCallParams, r.CheckCallResult, "Refuse a call that would write a stub."),
+    "checkCall": Method(
+        lifecycle.CheckCallParams, lifecycle.CheckCallResult, "Refuse a call that would write a stub."
+    ),
     "carried": Method(
-        c.CarriedParams,
-        c.CarriedResult,
+        continuity.CarriedParams,
+        continuity.CarriedResult,
         "Give the skills, rules and plan that a host keeps with a summary.",
     ),
-    "recall": Method(p.RecallParams, r.RecallResult, "Search the archive, or read one message in full."),
-    "sessions": Method(p.SessionsParams, r.SessionsResult, "List the archived conversations."),
-    "pin": Method(p.PinParams, r.PinResult, "Add, remove or list the texts that every summary must hold."),
-    "start": Method(c.StartParams, c.StartResult, "Give the text that a new conversation starts with."),
+    "recall": Method(
+        archive.RecallParams, archive.RecallResult, "Search the archive, or read one message in full."
+    ),
+    "sessions": Method(archive.SessionsParams, archive.SessionsResult, "List the archived conversations."),
+    "pin": Method(
+        archive.PinParams, archive.PinResult, "Add, remove or list the texts that every summary must hold."
+    ),
+    "start": Method(
+        continuity.StartParams, continuity.StartResult, "Give the text that a new conversation starts with."
+    ),
     "resume": Method(
-        c.ResumeParams, c.ResumeResult, "Give another conversation's handoff note, and continue its lineage."
+        continuity.ResumeParams,
+        continuity.ResumeResult,
+        "Give another conversation's handoff note, and continue its lineage.",
     ),
     "kept": Method(
-        c.KeptParams,
-        c.KeptResult,
+        continuity.KeptParams,
+        continuity.KeptResult,
         "Show the instructions, pins and summary in force, or drop an instruction.",
     ),
     "command": Method(
-        c.CommandParams, c.CommandResult, "Carry out a command that the user typed in the host."
+        continuity.CommandParams,
+        continuity.CommandResult,
+        "Carry out a command that the user typed in the host.",
     ),
-    "forget": Method(p.ForgetParams, r.ForgetResult, "Erase a text, a message, a session or what is old."),
+    "forget": Method(
+        archive.ForgetParams, archive.ForgetResult, "Erase a text, a message, a session or what is old."
+    ),
     "context": Method(
-        p.ContextParams,
-        r.ContextResult,
+        params.ContextParams,
+        lifecycle.ContextResult,
         "Say what fills the context, and what the last compaction dropped. It changes nothing.",
     ),
     "rollback": Method(
-        p.RollbackParams, r.RollbackResult, "Give back what a compaction dropped, and restore the artifacts."
+        archive.RollbackParams,
+        archive.RollbackResult,
+        "Give back what a compaction dropped, and restore the artifacts.",
     ),
-    "reassemble": Method(p.LineageParams, r.ReassembleResult, "Give the artifacts that a context lacks."),
-    "useSpec": Method(p.UseSpecParams, r.UseSpecResult, "Choose the spec, or list the choices."),
-    "stats": Method(p.StatsParams, r.StatsResult, "Report past compactions."),
-    "cleanOrphans": Method(p.CleanOrphansParams, r.CleanOrphansResult, "Find, and remove, unused state."),
-    "sessionEvent": Method(p.SessionEventParams, None, "Say that the session has changed."),
+    "reassemble": Method(
+        params.LineageParams, lifecycle.ReassembleResult, "Give the artifacts that a context lacks."
+    ),
+    "useSpec": Method(
+        lifecycle.UseSpecParams, lifecycle.UseSpecResult, "Choose the spec, or list the choices."
+    ),
+    "stats": Method(archive.StatsParams, archive.StatsResult, "Report past compactions."),
+    "cleanOrphans": Method(
+        archive.CleanOrphansParams, archive.CleanOrphansResult, "Find, and remove, unused state."
+    ),
+    "sessionEvent": Method(lifecycle.SessionEventParams, None, "Say that the session has changed."),
 }
 
 TO_CLIENT = {
-    "host/complete": Method(r.CompletionRequest, p.Completion, "Ask the host's model."),
-    "willCompact": Method(r.WillCompact, None, "A compaction has begun."),
-    "didCompact": Method(r.DidCompact, None, "A compaction has ended."),
+    "host/complete": Method(results.CompletionRequest, params.Completion, "Ask the host's model."),
+    "willCompact": Method(compact.WillCompact, None, "A compaction has begun."),
+    "didCompact": Method(compact.DidCompact, None, "A compaction has ended."),
 }

@@ -12,9 +12,11 @@ import sqlite3
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.archive import checkpoints, choices, log
 from compactd.archive.commits import Commit, Conflict, follows, write
@@ -37,11 +39,10 @@ class Outcome(NamedTuple):
     fault: StoreError | None = None
 
 
-@dataclass(frozen=True)
-class Branch:
+class Branch(Struct, frozen=True):
     """A checkpoint and its ancestors, oldest first."""
 
-    lineage: list[Checkpoint] = field(default_factory=list)
+    lineage: list[Checkpoint] = []
     # Its session, if it was asked for by session and that exists.
     session: Session | None = None
     # The first checkpoint that was looked for and not found.

@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from compactd.api.results import CleanOrphansResult
+from compactd.api.archive import CleanOrphansResult
 from compactd.archive import artifacts, stats
 from compactd.errors import InputError, StoreError, Warnings
 from compactd.spec.model import Spec

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from compactd.api.results import SessionReport
+from compactd.api.archive import SessionReport
 from compactd.archive import log
 from compactd.archive.database import Database
 from compactd.archive.model import INHERITED, Entry, cited

@@ -5,10 +5,10 @@ import hashlib
 import json
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import orjson
+from msgspec import Struct
 
 from compactd.conversation.model import Message, Record, SummaryMessage
 from compactd.conversation.note import Note as Note
@@ -100,8 +100,7 @@ def cited(segment: Segment) -> Iterator[Cited]:
                 yield Cited(entry.ref_of(part), message)
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Struct, frozen=True):
     """Compressed, since a process holds every summary of a lineage and seldom reads any but the last."""
 
     _packed: bytes = b""
@@ -118,8 +117,7 @@ class Summary:
         return bool(self._packed)
 
 
-@dataclass(frozen=True)
-class Checkpoint:
+class Checkpoint(Struct, frozen=True, dict=True):
     id: str
     session: str
     parent: str | None
@@ -135,7 +133,7 @@ class Checkpoint:
     kept: int
     saved: int
     margin: float
-    notes: dict[str, Note] = field(default_factory=dict)
+    notes: dict[str, Note] = {}
 
     @property
     def is_handoff(self) -> bool:

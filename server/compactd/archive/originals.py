@@ -1,6 +1,6 @@
 """Putting the originals back behind a request's stubs, so that a trim changes no identity and no summary."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from compactd.archive import pruned
 from compactd.archive.database import Database

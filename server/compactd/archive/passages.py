@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from compactd.conversation.model import Call, Message, UserMessage
+from compactd.patterns import lazy_pattern
 from compactd.redaction import redact
 from compactd.text import head, one_line, to_json
 
@@ -12,9 +13,9 @@ PASSAGE_CHARS = 900
 _LONGEST_LINE = 4_000
 # Longer than any private key, whose lines redaction must see together.
 _ENCODED_CHARS = 16_000
-_ENCODED = re.compile(rf"(?<![\w+/=\r\n])[\w+/=\r\n]{{{_ENCODED_CHARS},}}+", re.ASCII)
+_ENCODED = lazy_pattern(rf"(?<![\w+/=\r\n])[\w+/=\r\n]{{{_ENCODED_CHARS},}}+", re.ASCII)
 # Hosts put an MCP server's name before its tools'.
-_RECALL_TOOL = re.compile(r"recall|.*compactd\W*_*recall")
+_RECALL_TOOL = lazy_pattern(r"recall|.*compactd\W*_*recall")
 
 
 def source_of(call: Call | None) -> str:

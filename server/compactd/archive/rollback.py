@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from compactd.api.params import RollbackParams
+from compactd.api.archive import RollbackParams
 from compactd.archive.archive import Archive, Branch
 from compactd.archive.artifacts import write_artifacts
 from compactd.archive.history import History

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from compactd.api.params import CompactParams
-from compactd.api.results import CompactResult
+from compactd.api.compact import CompactParams, CompactResult
 from compactd.archive.artifacts import file_content
 from compactd.archive.model import Checkpoint
 from compactd.archive.stats import Line

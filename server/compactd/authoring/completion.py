@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.authoring import templates
 from compactd.authoring.cursor import Cursor, cursor_at
@@ -40,8 +42,7 @@ _MECHANICAL_ONLY = {"maxEntries", "match"}
 _BLOCKS = {"extracts", "match", "reassemble", "sources"}
 
 
-@dataclass(frozen=True)
-class Suggestion:
+class Suggestion(Struct, frozen=True):
     label: str
     kind: Literal["key", "value", "extract", "path", "snippet"]
     # Later lines are indented from the cursor's line.
@@ -52,8 +53,7 @@ class Suggestion:
     filter_text: str | None = None
 
 
-@dataclass(frozen=True)
-class Completions:
+class Completions(Struct, frozen=True):
     # What each suggestion replaces.
     span: Span
     # The likeliest first.

@@ -1,24 +1,25 @@
 """Where the cursor is in a spec, told by indentation alone, since half-typed YAML seldom parses."""
 
 import re
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct, field
+
+from compactd.patterns import lazy_pattern
 from compactd.spec.lines import YamlLine, YamlLines
 from compactd.spec.problem import Location, Span
 from compactd.spec.shape import WORD_LISTS
 
 _KEY = r"""(?P<key>"[^"]*+"|'[^']*+'|[^\s#:{\["'][^:#]*+)"""
-_ENTRY = re.compile(rf"(?P<indent> *+)(?P<dash>-(?: ++|$))?(?:{_KEY}:(?:\s++|$))?(?P<value>.*)")
-_FLOW_TOKEN = re.compile(r"""[{}\[\],:]|"(?:[^"\\]|\\.)*+"|'[^']*+'|[^\s{}\[\],:][^{}\[\],:]*+""")
-_PROPERTIES = re.compile(r"(?:[&!]\S*+\s*+)*+(?:#.*)?")
-_REST_OF_KEY = re.compile(r"[\w.-]*")
-_REST_OF_VALUE = re.compile(r"(?:\s*+[^\s#]++)*")
-_REST_OF_FLOW_VALUE = re.compile(r"(?:\s*+[^\s#,}\]]++)*")
+_ENTRY = lazy_pattern(rf"(?P<indent> *+)(?P<dash>-(?: ++|$))?(?:{_KEY}:(?:\s++|$))?(?P<value>.*)")
+_FLOW_TOKEN = lazy_pattern(r"""[{}\[\],:]|"(?:[^"\\]|\\.)*+"|'[^']*+'|[^\s{}\[\],:][^{}\[\],:]*+""")
+_PROPERTIES = lazy_pattern(r"(?:[&!]\S*+\s*+)*+(?:#.*)?")
+_REST_OF_KEY = lazy_pattern(r"[\w.-]*")
+_REST_OF_VALUE = lazy_pattern(r"(?:\s*+[^\s#]++)*")
+_REST_OF_FLOW_VALUE = lazy_pattern(r"(?:\s*+[^\s#,}\]]++)*")
 
 
-@dataclass(frozen=True)
-class Cursor:
+class Cursor(Struct, frozen=True):
     line: YamlLine
     # The mapping or list that the cursor is in.
     parent: Location
@@ -42,9 +43,8 @@ class _Level(NamedTuple):
     is_text: bool = False
 
 
-@dataclass
-class _Outline:
-    keys: list[tuple[Location, int]] = field(default_factory=list)
+class _Outline(Struct):
+    keys: list[tuple[Location, int]] = []
     _open: list[_Level] = field(default_factory=lambda: [_Level(-1, ())])
 
     def enter(self, line: YamlLine, entry: re.Match[str]) -> Location | None:

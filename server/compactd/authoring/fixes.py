@@ -4,11 +4,11 @@ Two rules hold for all of them. A fix loses none of the author's text but the on
 is commented out. And a fix is tried before it is offered, so that none brings an error or leaves its own.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
 from compactd.authoring import templates
+from compactd.patterns import lazy_pattern
 from compactd.spec.defaults import title_of, usual_path
 from compactd.spec.globs import looks_like_glob
 from compactd.spec.lines import YamlLine, YamlLines
@@ -25,7 +25,7 @@ from compactd.spec.shape import TEXT_KEYS, choices_of, field_at, fields_at
 _Fixes = Iterator[Fix | None]
 # A source dangles, say, because `extracts` is misspelt. Acting on that would undo sound work.
 _MAY_FOLLOW_FROM_AN_ERROR = {"dangling-source", "unused-extract", "nothing-to-remove"}
-_BEFORE_A_KEY = re.compile(r" *(?:- +)?")
+_BEFORE_A_KEY = lazy_pattern(r" *(?:- +)?")
 
 
 def fixes_for(parsed: ParsedSpec, problem: Problem) -> list[Fix]:

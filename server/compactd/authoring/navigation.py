@@ -1,8 +1,9 @@
 """Moving between a `persist`, its sources and what a spec inherits, and the outline."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from compactd.authoring.inheritance import written_by
 from compactd.errors import InputError
@@ -39,14 +40,13 @@ class Target(NamedTuple):
     span: Span = Span(0, 0)
 
 
-@dataclass(frozen=True)
-class Symbol:
+class Symbol(Struct, frozen=True):
     name: str
     kind: Literal["section", "extract", "source"]
     detail: str
     span: Span
     name_span: Span
-    children: list["Symbol"] = field(default_factory=list)
+    children: list["Symbol"] = []
 
 
 def link_at(parsed: ParsedSpec, offset: int) -> Link | None:

@@ -2,13 +2,14 @@
 
 import re
 
+from compactd.patterns import lazy_pattern
 from compactd.spec.defaults import title_of
 from compactd.spec.document import Document
 from compactd.spec.locations import BUILT_IN
 from compactd.spec.model import tag_for
 from compactd.spec.scalars import written
 
-_PLACEHOLDER = re.compile(r"\\(.)|\$\{(\d+):([^}]*)\}|\$\{?(\d+)\}?")
+_PLACEHOLDER = lazy_pattern(r"\\(.)|\$\{(\d+):([^}]*)\}|\$\{?(\d+)\}?")
 
 
 def escaped(text: str) -> str:

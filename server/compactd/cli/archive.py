@@ -32,8 +32,8 @@ def recall(
     as_json: AsJson = False,
 ) -> None:
     """Search the messages that left the context, or read one in full."""
+    from compactd.api.archive import RecallResult
     from compactd.api.hits import Wording, page_text
-    from compactd.api.results import RecallResult
 
     if bool(query) == bool(ref):
         raise InputError("Give either some text to search for, or --ref")

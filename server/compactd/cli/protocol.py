@@ -10,7 +10,7 @@ from compactd import limits
 from compactd.cli import running
 from compactd.cli.running import HERE, BaseUrl, ContextWindow, Cwd, ModelName, model_options
 from compactd.cli.terminal import remark, show_json
-from compactd.errors import InputError
+from compactd.errors import InputError, did_you_mean
 
 
 def serve(
@@ -32,6 +32,10 @@ def call(
     cwd: Cwd = HERE,
 ) -> None:
     """Make one request: its params as JSON on stdin, its result on stdout."""
+    from compactd.api.methods import TO_SERVER
+
+    if method not in TO_SERVER:
+        raise InputError(f"No method is called '{method}'.{did_you_mean(method, TO_SERVER)}")
     given = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
     if len(given) > limits.REQUEST_BYTES:
         raise InputError(f"stdin: over the limit of {limits.REQUEST_BYTES // limits.MIB} MiB")

@@ -16,9 +16,12 @@ from typing import Any, NamedTuple, Self
 
 from pydantic_core import to_jsonable_python
 
+from compactd.api.archive import RecallResult
+from compactd.api.compact import CompactResult
 from compactd.api.hits import page_text
+from compactd.api.lifecycle import CheckCallResult
 from compactd.api.params import Completion, HostModel, Options
-from compactd.api.results import CheckCallResult, CompactResult, CompletionRequest, RecallResult
+from compactd.api.results import CompletionRequest
 from compactd.client.clients import AsyncClient, Client
 from compactd.client.connection import CompactdError
 from compactd.conversation.markers import marked_refs

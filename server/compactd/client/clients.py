@@ -11,12 +11,53 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
 from pydantic.alias_generators import to_camel
 
-from compactd.api import continuity as c
-from compactd.api import params as p
-from compactd.api import results as r
+from compactd.api.archive import (
+    CleanOrphansParams,
+    CleanOrphansResult,
+    ForgetParams,
+    ForgetResult,
+    PinParams,
+    PinResult,
+    RecallParams,
+    RecallResult,
+    RollbackParams,
+    RollbackResult,
+    SessionsParams,
+    SessionsResult,
+    StatsParams,
+    StatsResult,
+)
 from compactd.api.base import Wire
-from compactd.api.dialogue import DialogueParams, DialogueResult
+from compactd.api.compact import CompactParams, CompactResult
+from compactd.api.continuity import (
+    CarriedParams,
+    CarriedResult,
+    CommandParams,
+    CommandResult,
+    KeptParams,
+    KeptResult,
+    ResumeParams,
+    ResumeResult,
+    StartParams,
+    StartResult,
+)
+from compactd.api.lifecycle import (
+    CheckCallParams,
+    CheckCallResult,
+    ContextResult,
+    DialogueParams,
+    DialogueResult,
+    PlanParams,
+    PlanResult,
+    PruneParams,
+    PruneResult,
+    ReassembleResult,
+    UseSpecParams,
+    UseSpecResult,
+)
 from compactd.api.methods import TO_SERVER
+from compactd.api.params import Completion, ContextParams, LineageParams, Options
+from compactd.api.results import CompletionRequest
 from compactd.client.connection import Connection, Notified
 from compactd.hosts.setup.launch import own_command
 from compactd.text import Json
@@ -25,8 +66,8 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _Result = TypeVar("_Result", bound=Wire)
 
-Reply = p.Completion | str
-Complete = Callable[[r.CompletionRequest], Reply | Awaitable[Reply]]
+Reply = Completion | str
+Complete = Callable[[CompletionRequest], Reply | Awaitable[Reply]]
 
 
 def _method(
@@ -63,7 +104,7 @@ class AsyncClient:
     def __init__(
         self,
         workspace: str | os.PathLike[str] = ".",
-        options: p.Options | None = None,
+        options: Options | None = None,
         *,
         complete: Complete | None = None,
         on_notification: Notified | None = None,
@@ -74,27 +115,27 @@ class AsyncClient:
         self._connection: Connection | None = None
         self._starting = asyncio.Lock()
 
-    compact = _method("compact", p.CompactParams, r.CompactResult)
-    preview = _method("preview", p.CompactParams, r.CompactResult)
-    plan = _method("plan", p.PlanParams, r.PlanResult)
-    prune = _method("prune", p.PruneParams, r.PruneResult)
+    compact = _method("compact", CompactParams, CompactResult)
+    preview = _method("preview", CompactParams, CompactResult)
+    plan = _method("plan", PlanParams, PlanResult)
+    prune = _method("prune", PruneParams, PruneResult)
     dialogue = _method("dialogue", DialogueParams, DialogueResult)
-    check_call = _method("checkCall", p.CheckCallParams, r.CheckCallResult)
-    carried = _method("carried", c.CarriedParams, c.CarriedResult)
-    recall = _method("recall", p.RecallParams, r.RecallResult)
-    sessions = _method("sessions", p.SessionsParams, r.SessionsResult)
-    pin = _method("pin", p.PinParams, r.PinResult)
-    resume = _method("resume", c.ResumeParams, c.ResumeResult)
-    kept = _method("kept", c.KeptParams, c.KeptResult)
-    command = _method("command", c.CommandParams, c.CommandResult)
-    forget = _method("forget", p.ForgetParams, r.ForgetResult)
-    context = _method("context", p.ContextParams, r.ContextResult)
-    rollback = _method("rollback", p.RollbackParams, r.RollbackResult)
-    reassemble = _method("reassemble", p.LineageParams, r.ReassembleResult)
-    start = _method("start", c.StartParams, c.StartResult)
-    use_spec = _method("useSpec", p.UseSpecParams, r.UseSpecResult)
-    stats = _method("stats", p.StatsParams, r.StatsResult)
-    clean_orphans = _method("cleanOrphans", p.CleanOrphansParams, r.CleanOrphansResult)
+    check_call = _method("checkCall", CheckCallParams, CheckCallResult)
+    carried = _method("carried", CarriedParams, CarriedResult)
+    recall = _method("recall", RecallParams, RecallResult)
+    sessions = _method("sessions", SessionsParams, SessionsResult)
+    pin = _method("pin", PinParams, PinResult)
+    resume = _method("resume", ResumeParams, ResumeResult)
+    kept = _method("kept", KeptParams, KeptResult)
+    command = _method("command", CommandParams, CommandResult)
+    forget = _method("forget", ForgetParams, ForgetResult)
+    context = _method("context", ContextParams, ContextResult)
+    rollback = _method("rollback", RollbackParams, RollbackResult)
+    reassemble = _method("reassemble", LineageParams, ReassembleResult)
+    start = _method("start", StartParams, StartResult)
+    use_spec = _method("useSpec", UseSpecParams, UseSpecResult)
+    stats = _method("stats", StatsParams, StatsResult)
+    clean_orphans = _method("cleanOrphans", CleanOrphansParams, CleanOrphansResult)
 
     async def request(self, method: str, params: Json) -> Json:
         """Any method, with params and result as they are on the wire."""
@@ -130,15 +171,15 @@ class AsyncClient:
     async def _answer(self, method: str, params: Json) -> Json:
         if method != "host/complete" or not self._complete:
             raise NotImplementedError(f"The client was given no function that answers {method}")
-        request = r.CompletionRequest.model_validate(params)
+        request = CompletionRequest.model_validate(params)
         try:
             # Calling an async function only makes its coroutine, which is then awaited here.
             given = await asyncio.to_thread(self._complete, request)
             reply = await given if inspect.isawaitable(given) else given
         except Exception as error:
             # The server reads the provider's words to tell an overflow from an outage.
-            return p.Completion(stop_reason="error", error_message=str(error) or type(error).__name__)
-        return p.Completion(text=reply) if isinstance(reply, str) else reply
+            return Completion(stop_reason="error", error_message=str(error) or type(error).__name__)
+        return Completion(text=reply) if isinstance(reply, str) else reply
 
 
 class Client:
@@ -147,7 +188,7 @@ class Client:
     def __init__(
         self,
         workspace: str | os.PathLike[str] = ".",
-        options: p.Options | None = None,
+        options: Options | None = None,
         *,
         complete: Complete | None = None,
         on_notification: Notified | None = None,

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from compactd.api.lifecycle import Breakdown, ContextResult, Dropped, LargeResult, Share
 from compactd.api.params import ContextParams
-from compactd.api.results import Breakdown, ContextResult, Dropped, LargeResult, Share
 from compactd.archive.history import History
 from compactd.archive.model import Checkpoint, cited
 from compactd.archive.passages import source_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from compactd.api.results import Breakdown, ContextResult, Dropped, Share
+from compactd.api.lifecycle import Breakdown, ContextResult, Dropped, Share
 from compactd.text import one_line, plural
 
 _COLUMNS, _NAME_COLUMNS, _BAR_CELLS = 80, 18, 24

@@ -5,10 +5,11 @@ Each write that fails is a warning, and the summary still goes back.
 
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 
-from compactd.api.results import CompactResult
+from msgspec.structs import replace
+
+from compactd.api.compact import CompactResult
 from compactd.archive import stats
 from compactd.archive.artifacts import write_artifacts
 from compactd.archive.commits import Commit

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from operator import is_not
 from pathlib import Path
 
-from compactd.api.params import CompactParams, ConversationParams
+from msgspec import Struct
+from msgspec.structs import replace
+
+from compactd.api.compact import CompactParams
+from compactd.api.params import ConversationParams
 from compactd.archive.archive import Branch
 from compactd.archive.forgetting.sieve import Sieve
 from compactd.archive.history import History
@@ -28,8 +31,7 @@ from compactd.tokens.counting import Meter
 from compactd.tokens.sizing import calibrated_meter, history_tokens
 
 
-@dataclass(frozen=True)
-class Conversation:
+class Conversation(Struct, frozen=True):
     transcript: Transcript
     session_id: str | None
     branch: Branch

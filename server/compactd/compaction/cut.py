@@ -1,8 +1,8 @@
 """Where a compaction cuts the conversation."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
-from compactd.api.params import CompactParams
+from compactd.api.compact import CompactParams
 from compactd.compaction.conversation import Conversation
 from compactd.compaction.size import ContextSize
 from compactd.conversation.cut import cut_points

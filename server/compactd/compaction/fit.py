@@ -1,6 +1,7 @@
 """The third stage: the summary, within its budget."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.api.results import Pin
 from compactd.archive.archive import Archive
@@ -20,8 +21,7 @@ from compactd.summary.sections.base import Viewpoint
 from compactd.summary.sources import Sections
 
 
-@dataclass(frozen=True)
-class Fitted:
+class Fitted(Struct, frozen=True):
     text: str
     tokens: int
     # What became of each section that had anything to show.

@@ -1,6 +1,6 @@
 """A trim whose stubs of results hold a model's line about each, in place of their ends."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from compactd.compaction import redacted
 from compactd.compaction.trim import Trimming

@@ -3,8 +3,10 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate, takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.archive import log
 from compactd.archive.alignment import Overlap, find_overlap
@@ -19,8 +21,7 @@ from compactd.text import one_line
 from compactd.tokens.counting import estimate
 
 
-@dataclass(frozen=True)
-class Coverage:
+class Coverage(Struct, frozen=True):
     # The checkpoints that are wholly on the request's branch.
     lineage: list[Checkpoint]
     # What else is on it, up to `first_new`. The next segment begins with these.

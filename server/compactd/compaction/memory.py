@@ -1,13 +1,13 @@
 """What a process remembers of a session. Losing it, as a restart does, costs time and never an answer."""
 
 import asyncio
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from compactd.conversation.identity import Identity
 
 
-@dataclass
-class SessionMemory:
+class SessionMemory(Struct):
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     # By the monotonic clock.
     last_attempt: float | None = None

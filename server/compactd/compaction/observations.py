@@ -5,8 +5,9 @@ Text from a file or from git is redacted here.
 
 import json
 import os
-from dataclasses import fields, replace
 from pathlib import Path
+
+from msgspec.structs import fields, replace
 
 from compactd.archive.artifacts import read_artifact, read_source
 from compactd.archive.database import Database

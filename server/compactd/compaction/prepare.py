@@ -1,9 +1,10 @@
 """The first stage of a compaction: all that needs no model and writes nothing."""
 
 import functools
-from dataclasses import dataclass
 
-from compactd.api.params import CompactParams
+from msgspec import Struct
+
+from compactd.api.compact import CompactParams
 from compactd.archive.history import History
 from compactd.archive.model import Segment, segment_id
 from compactd.compaction import redacted
@@ -27,8 +28,7 @@ from compactd.summary.importance import Importance
 from compactd.text import characters, utf8_bytes
 
 
-@dataclass(frozen=True)
-class Prepared:
+class Prepared(Struct, frozen=True, dict=True):
     params: CompactParams
     resolved: ResolvedSpec
     conversation: Conversation

@@ -6,8 +6,9 @@ the largest cost of a compaction, so it is done to each message only as that is 
 
 import functools
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import fields, replace
 from typing import Any, TypeVar
+
+from msgspec.structs import astuple, fields, replace
 
 from compactd.conversation.model import Call, Change, Message, Todo, ToolResult
 from compactd.conversation.note import Note
@@ -21,32 +22,17 @@ _T = TypeVar("_T")
 
 # Any other field is redacted. Ids must go on matching, thinking is never shown, and a script is parsed anew.
 _AS_THEY_ARE = frozenset({"id", "call_id", "job", "ends_job", "stops", "kind", "thinking", "script"})
-_RESULT_FIELDS = [each.name for each in fields(ToolResult)]
 _SHORT_CHARS = 300
 
 
-class _RedactedWhenRead(ToolResult):
+class _RedactedWhenRead(ToolResult, dict=True):
     """Most of a conversation is the text of files that were read, at which no fact ever looks."""
 
-    _original: str
-    _redacted: str | None
+    original: str = ""
 
-    @classmethod
-    def of(cls, result: Message) -> "_RedactedWhenRead":
-        rest = value(replace(result, text=""))
-        lazy = cls(*(getattr(rest, name) for name in _RESULT_FIELDS))
-        lazy.text = result.text
-        return lazy
-
-    @property
-    def text(self) -> str:
-        if self._redacted is None:
-            self._redacted = redact(self._original)
-        return self._redacted
-
-    @text.setter
-    def text(self, original: str) -> None:
-        self._original, self._redacted = original, None
+    @functools.cached_property  # type: ignore[misc]
+    def text(self) -> str:  # type: ignore[override]
+        return redact(self.original)
 
 
 def text(original: str) -> str:
@@ -55,8 +41,11 @@ def text(original: str) -> str:
 
 def messages(originals: Iterable[Cited]) -> Iterator[Cited]:
     for ref, message in originals:
-        is_long_result = isinstance(message, ToolResult) and len(message.text) > _SHORT_CHARS
-        yield Cited(ref, _RedactedWhenRead.of(message) if is_long_result else value(message))
+        if isinstance(message, ToolResult) and len(message.text) > _SHORT_CHARS:
+            rest = astuple(value(replace(message, text="")))
+            yield Cited(ref, _RedactedWhenRead(*rest, original=message.text))  # type: ignore[misc]
+        else:
+            yield Cited(ref, value(message))
 
 
 def notes(stored: Mapping[str, Note]) -> dict[str, Note]:

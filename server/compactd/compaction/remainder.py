@@ -1,6 +1,6 @@
 """The pins and artifacts that a context lacks."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from compactd.api.results import Pin
 from compactd.archive.history import History

@@ -1,7 +1,9 @@
 """What the client is told of a compaction."""
 
-from compactd.api import results
-from compactd.api.results import CompactResult, Status
+from msgspec.structs import asdict
+
+from compactd.api.compact import CompactResult, ExtractReport, Files, ModelRequest, Tokens
+from compactd.api.results import Cost, SpecName, Status, Strategy
 from compactd.compaction.fit import Fitted
 from compactd.compaction.lineage import summary_tokens
 from compactd.compaction.prepare import Prepared
@@ -14,20 +16,18 @@ from compactd.summary.sections.catalog import BUILT_IN
 from compactd.text import is_blank
 
 
-def spec_name(prepared: Prepared) -> results.SpecName:
-    return results.SpecName(name=prepared.resolved.name, path=prepared.resolved.path)
+def spec_name(prepared: Prepared) -> SpecName:
+    return SpecName(name=prepared.resolved.name, path=prepared.resolved.path)
 
 
 def declined(prepared: Prepared, reason: str, usage: ModelUsage | None = None) -> CompactResult:
-    tokens = results.Tokens(
-        before=prepared.before, summary=0, after=prepared.before, budget=prepared.budget.limit
-    )
+    tokens = Tokens(before=prepared.before, summary=0, after=prepared.before, budget=prepared.budget.limit)
     result = _result(prepared, "", prepared.coverage.first_live, "noop", tokens)
-    result.reason, result.usage = reason, results.Cost(**vars(usage or ModelUsage()))
+    result.reason, result.usage = reason, Cost(**asdict(usage or ModelUsage()))
     return result
 
 
-def asking(prepared: Prepared, request: results.ModelRequest) -> CompactResult:
+def asking(prepared: Prepared, request: ModelRequest) -> CompactResult:
     result = declined(prepared, "Waiting for the reply to 'modelRequest'")
     result.model_request = request
     return result
@@ -36,7 +36,7 @@ def asking(prepared: Prepared, request: results.ModelRequest) -> CompactResult:
 def trimmed(prepared: Prepared, standing: int) -> CompactResult:
     conversation = prepared.conversation
     after = summary_tokens(conversation, prepared.coverage) + prepared.tail_tokens
-    tokens = results.Tokens(before=prepared.before, summary=0, after=after, budget=prepared.budget.limit)
+    tokens = Tokens(before=prepared.before, summary=0, after=after, budget=prepared.budget.limit)
     result = _result(prepared, "", prepared.cut, "prune", tokens)
     result.session_id = conversation.name
     _tell(result, prepared, None, standing)
@@ -54,21 +54,17 @@ def _tell(result: CompactResult, prepared: Prepared, summarised: int | None, sta
 def summarised(prepared: Prepared, notes: Notes, fitted: Fitted, *, with_data: bool) -> CompactResult:
     meter = prepared.conversation.meter
     after = fitted.tokens + prepared.tail_tokens
-    tokens = results.Tokens(
-        before=prepared.before, summary=fitted.tokens, after=after, budget=prepared.budget.limit
-    )
+    tokens = Tokens(before=prepared.before, summary=fitted.tokens, after=after, budget=prepared.budget.limit)
     result = _result(prepared, fitted.text, prepared.cut, notes.strategy, tokens)
     result.session_id, result.reason = prepared.session_id, notes.reason or None
-    result.usage = results.Cost(**vars(notes.usage))
+    result.usage = Cost(**asdict(notes.usage))
     files = BUILT_IN["file-awareness"](fitted.sections.viewpoint).data()
     modified = set(files["modified"])
-    result.files = results.Files(
-        read=[p for p in files["read"] if p not in modified], modified=files["modified"]
-    )
+    result.files = Files(read=[p for p in files["read"] if p not in modified], modified=files["modified"])
     added = fitted.placed.keys() - fitted.artifacts.keys()
     result.stand_ins = [name for name in BUILT_IN if name in added and fitted.placed[name].text]
     result.extracts = [
-        results.ExtractReport(
+        ExtractReport(
             name=name,
             tokens=meter(fitted.placed[name].text) if name in fitted.placed else 0,
             status=_status(name, notes, fitted),
@@ -100,7 +96,7 @@ def _status(name: str, notes: Notes, fitted: Fitted) -> Status:
 
 
 def _result(
-    prepared: Prepared, summary: str, first_kept: int, strategy: results.Strategy, tokens: results.Tokens
+    prepared: Prepared, summary: str, first_kept: int, strategy: Strategy, tokens: Tokens
 ) -> CompactResult:
     conversation = prepared.conversation
     kept = next(iter(staying := conversation.records[first_kept:]), None)

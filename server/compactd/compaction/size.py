@@ -1,9 +1,12 @@
 """How full a request's context is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
-from compactd.api.params import PlanParams, TrimParams
+from msgspec import Struct
+from msgspec.structs import replace
+
+from compactd.api.lifecycle import PlanParams
+from compactd.api.params import TrimParams
 from compactd.archive import pruned
 from compactd.archive.history import History
 from compactd.compaction.conversation import Conversation, keep_tokens
@@ -21,8 +24,7 @@ from compactd.tokens.sizing import messages_tokens
 _LEAST_SCALE = 0.6
 
 
-@dataclass(frozen=True)
-class ContextSize:
+class ContextSize(Struct, frozen=True):
     conversation: Conversation
     coverage: Coverage
     situation: Situation

@@ -1,6 +1,6 @@
 """The notes that a compaction starts from."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from compactd.archive.model import segment_id
 from compactd.compaction import redacted

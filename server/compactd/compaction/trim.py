@@ -3,8 +3,10 @@
 import functools
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.api.params import TrimParams
 from compactd.archive import log, pruned, stats
@@ -24,8 +26,7 @@ from compactd.lifecycle.dialogue import Dialogue, dialogue, reach
 from compactd.lifecycle.trimming import Trimmed, trim
 
 
-@dataclass(frozen=True)
-class Trimming:
+class Trimming(Struct, frozen=True):
     conversation: Conversation
     coverage: Coverage
     # Where `trimmed.records` start in the conversation; and their entries, if any trim is new.

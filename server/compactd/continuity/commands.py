@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from compactd.api.archive import RecallResult
 from compactd.api.continuity import CommandParams, CommandResult
 from compactd.api.hits import Wording, page_text
-from compactd.api.results import RecallResult
 from compactd.continuity import reports
 from compactd.continuity.arguments import Arguments, Misuse, read_arguments
 from compactd.errors import InputError

@@ -1,7 +1,6 @@
 """A project's conversations, in any host, found without reading any of them whole."""
 
 import heapq
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,11 +15,12 @@ from compactd.errors import InputError, StoreError
 from compactd.hosts.discovery import exists, kind_of_conversation, newest_first
 from compactd.hosts.load import load_opening
 from compactd.hosts.registry import HOSTS
+from compactd.patterns import lazy_pattern
 from compactd.text import local_time, one_line
 
 _OPENING_CHARS, _OPENING_RECORDS = 100, 60
 _MATCHES_NAMED = 10
-_OWN_TOOL = re.compile(r"compactd|\A(?:recall|pin|sessions|resume)\Z")
+_OWN_TOOL = lazy_pattern(r"compactd|\A(?:recall|pin|sessions|resume)\Z")
 
 
 class EarlierConversation(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from compactd.api.results import SessionReport
+from compactd.api.archive import SessionReport
 from compactd.hosts.registry import HOSTS
 from compactd.text import Json, local_time, one_line, plural
 

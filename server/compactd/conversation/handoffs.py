@@ -2,9 +2,9 @@
 a prompt or from a tool, continues that lineage.
 """
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from compactd.conversation.markers import end_of_own_summary
 from compactd.conversation.model import (
@@ -16,9 +16,10 @@ from compactd.conversation.model import (
     UserMessage,
 )
 from compactd.conversation.refs import Cited
+from compactd.patterns import lazy_pattern
 
 _OPENING = "You are taking over from another agent, in "
-_NAME = re.compile(r"\(compactd handoff (h[0-9a-f]+)\)")
+_NAME = lazy_pattern(r"\(compactd handoff (h[0-9a-f]+)\)")
 # The name is on the line after the opening, which holds a path.
 _NAME_WITHIN = 5_000
 # Hosts put a line or two before a tool's output. A note further in is only being searched or quoted.

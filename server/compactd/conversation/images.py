@@ -1,16 +1,16 @@
 """The images that are embedded in a host's JSON. Readers only count them."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from compactd.conversation.loose import first_text
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 # The types that every provider takes.
-_TYPE = re.compile(r"image/(?:png|jpeg|gif|webp)")
-_DATA_URL = re.compile(rf"data:({_TYPE.pattern});base64,")
-_BASE64 = re.compile(r"[A-Za-z0-9+/_-]++={0,2}")
+_TYPE = lazy_pattern(r"image/(?:png|jpeg|gif|webp)")
+_DATA_URL = lazy_pattern(rf"data:({_TYPE.pattern});base64,")
+_BASE64 = lazy_pattern(r"[A-Za-z0-9+/_-]++={0,2}")
 _TYPE_FIELDS = ("mimeType", "media_type", "mime_type", "mediaType", "mime")
 _ANSWERS = ("tool_use_id", "toolCallId", "tool_call_id", "call_id")
 

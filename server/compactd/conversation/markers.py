@@ -1,18 +1,17 @@
 """Text that compactd leaves in a conversation, and recognises when it comes back."""
 
-import re
-
 import orjson
 
 from compactd.conversation.model import Message
 from compactd.conversation.refs import REF
+from compactd.patterns import lazy_pattern
 from compactd.text import Json, plural, strings
 
 SUMMARY_TITLE = "# Conversation summary"
 _RECALL_START = "To search the removed messages, or read a ref such as"
 _MARK_START = "[compactd "
 # Hosts' files still hold stubs that say "shortened".
-_MARK = re.compile(rf"\[compactd (?:pruned|shortened) [^\];\n]{{1,40}}; recall ({REF.pattern})\b")
+_MARK = lazy_pattern(rf"\[compactd (?:pruned|shortened) [^\];\n]{{1,40}}; recall ({REF.pattern})\b")
 
 
 def recall_line(how: str) -> str:

@@ -1,8 +1,9 @@
 """The message model. Nothing outside `hosts` knows which host wrote a transcript."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
+
+from msgspec import Struct
 
 from compactd.conversation.identity import UNIDENTIFIED, Identity
 from compactd.conversation.patches import Change as Change
@@ -47,8 +48,7 @@ class Todo(NamedTuple):
     id: str = ""
 
 
-@dataclass(slots=True)
-class Call:
+class Call(Struct):
     id: str
     name: str
     kind: Kind
@@ -87,8 +87,7 @@ class Call:
         return self.command or ", ".join(self.writes or self.reads) or " ".join(strings(self.arguments))
 
 
-@dataclass(slots=True)
-class Message:
+class Message(Struct):
     """Requests share messages, so nothing may change one once its reader has returned it."""
 
     role: ClassVar[Role]
@@ -111,7 +110,6 @@ class Message:
     attachments: tuple[str, ...] = ()
 
 
-@dataclass(slots=True)
 class UserMessage(Message):
     """Typed by a human, and nothing else."""
 
@@ -124,7 +122,6 @@ class UserMessage(Message):
     speaker: str = ""
 
 
-@dataclass(slots=True)
 class AssistantMessage(Message):
     role = Role.ASSISTANT
 
@@ -136,7 +133,6 @@ class AssistantMessage(Message):
     output_tokens: int = 0
 
 
-@dataclass(slots=True)
 class ToolResult(Message):
     role = Role.TOOL
 
@@ -154,7 +150,6 @@ class ToolResult(Message):
     todos: tuple[Todo, ...] | None = None
 
 
-@dataclass(slots=True)
 class HostMessage(Message):
     """Put into the conversation by the host. Its calls are commands that the user ran."""
 
@@ -166,22 +161,19 @@ class HostMessage(Message):
     sender: str = ""
 
 
-@dataclass(slots=True)
 class SummaryMessage(Message):
     """Written by an earlier compaction."""
 
     role = Role.SUMMARY
 
 
-@dataclass(slots=True)
 class SystemMessage(Message):
     """The prompt and tool list, which no compaction removes."""
 
     role = Role.SYSTEM
 
 
-@dataclass(slots=True)
-class Record:
+class Record(Struct):
     """One of the host's own messages: the unit that is cut, archived and rolled back."""
 
     raw: Json
@@ -234,10 +226,9 @@ class HostCompaction(NamedTuple):
     position: int
 
 
-@dataclass(slots=True)
-class Transcript:
+class Transcript(Struct):
     format: str
-    records: list[Record] = field(default_factory=list)
+    records: list[Record] = []
     # The index that follows the last record.
     end_index: int = 0
     session_id: str | None = None
@@ -246,4 +237,4 @@ class Transcript:
     # Where the conversation started, if the host says.
     directory: str = ""
     # The type of each line that was left out although it seems to hold a message.
-    unknown: list[str] = field(default_factory=list)
+    unknown: list[str] = []

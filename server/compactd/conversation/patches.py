@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from compactd.patterns import lazy_pattern
+
 
 class Change(NamedTuple):
     """Text that a call puts into a file. `old` is None when `new` is the whole file."""
@@ -18,9 +20,9 @@ class Patch(NamedTuple):
     changes: list[Change]
 
 
-_OPENAI_FILE = re.compile(r"^\*\*\* (?:(Add|Update|Delete) File|Move to): ([^\r\n]++)\r?$", re.M)
-_DIFF_FILE = re.compile(r"^--- (?:a/)?([^\t\r\n]++).*+\n\+\+\+ (?:b/)?([^\t\r\n]++).*+", re.M)
-_HUNK = re.compile(r"^@@.*", re.M)
+_OPENAI_FILE = lazy_pattern(r"^\*\*\* (?:(Add|Update|Delete) File|Move to): ([^\r\n]++)\r?$", re.M)
+_DIFF_FILE = lazy_pattern(r"^--- (?:a/)?([^\t\r\n]++).*+\n\+\+\+ (?:b/)?([^\t\r\n]++).*+", re.M)
+_HUNK = lazy_pattern(r"^@@.*", re.M)
 _NO_FILE = "/dev/null"
 
 

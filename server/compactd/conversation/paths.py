@@ -1,12 +1,13 @@
 """One spelling for each file: forward slashes, a capital drive letter, and no `.` or `..` to spare."""
 
 import posixpath
-import re
 from urllib.parse import unquote
 
-_DRIVE = re.compile(r"(?:/|//\?/)?([A-Za-z]):(?=/|$)")
+from compactd.patterns import lazy_pattern
+
+_DRIVE = lazy_pattern(r"(?:/|//\?/)?([A-Za-z]):(?=/|$)")
 # Git Bash writes C:\work as /c/work.
-_GIT_BASH_DRIVE = re.compile(r"/([A-Za-z])(?=/)")
+_GIT_BASH_DRIVE = lazy_pattern(r"/([A-Za-z])(?=/)")
 
 
 def is_windows(path: str) -> bool:

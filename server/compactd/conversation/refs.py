@@ -1,14 +1,14 @@
 """Refs: the names, such as m123456789, by which a summary points at an archived message."""
 
-import re
 from typing import NamedTuple
 
 from compactd.conversation.model import Message
+from compactd.patterns import lazy_pattern
 
 # Decimal, because the tokenizer packs three digits into a token and fewer hex digits.
 _DIGITS = 9
 REF_COUNT = 10**_DIGITS
-REF = re.compile(rf"m[0-9]{{{_DIGITS}}}")
+REF = lazy_pattern(rf"m[0-9]{{{_DIGITS}}}")
 
 
 class Cited(NamedTuple):

@@ -1,7 +1,8 @@
 """Summaries that come back as ordinary messages, from hosts that have no role for one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from compactd.conversation.handoffs import holds_note
 from compactd.conversation.markers import SUMMARY_TITLE, is_own_summary

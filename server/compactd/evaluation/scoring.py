@@ -6,9 +6,11 @@ import time
 from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from compactd.api.params import Options
 from compactd.conversation.model import Record, Transcript
@@ -32,18 +34,16 @@ MEASURES = (
 )
 
 
-@dataclass
-class Score:
+class Score(Struct):
     kept: int = 0
-    lost: list[str] = field(default_factory=list)
+    lost: list[str] = []
 
     def add(self, label: str, is_kept: bool) -> None:
         self.kept += is_kept
         self.lost += [] if is_kept else [label]
 
 
-@dataclass
-class Scores:
+class Scores(Struct):
     measures: dict[str, Score] = field(default_factory=lambda: {name: Score() for name in MEASURES})
     # Of the largest summary, in o200k tokens.
     tokens: int = 0
@@ -53,7 +53,7 @@ class Scores:
 
     def dump(self) -> Json:
         costs = {"tokens": self.tokens, "milliseconds": self.milliseconds, "modelTokens": self.model_tokens}
-        return {name: vars(score) for name, score in self.measures.items()} | costs
+        return {name: asdict(score) for name, score in self.measures.items()} | costs
 
 
 class Comparison(NamedTuple):
@@ -63,8 +63,7 @@ class Comparison(NamedTuple):
     warnings: list[str]
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Struct, frozen=True):
     workspace: Workspace
     resolved: ResolvedSpec
     options: Options

@@ -1,12 +1,12 @@
 """Where a repository's own folder and its worktrees are. Every request asks, so it loads no library."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class Checkout:
+
+class Checkout(Struct, frozen=True):
     root: Path
     # The main worktree's `.git`, which all worktrees share, and which no clone or pull brings.
     common: Path

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from compactd.git.checkout import Checkout
 from compactd.git.repository import opened
@@ -26,8 +27,7 @@ _OPERATIONS = {
 }
 
 
-@dataclass
-class WorkingTree:
+class WorkingTree(Struct):
     root: str
     # Empty if no branch is checked out.
     branch: str = ""
@@ -36,19 +36,19 @@ class WorkingTree:
     behind: int = 0
     operation: str = ""
     # Each is a short hash and a subject, newest first. With no new commit, there is only the latest.
-    commits: list[str] = field(default_factory=list)
+    commits: list[str] = []
     new_commits: int = 0
     has_more_commits: bool = False
-    stashes: list[str] = field(default_factory=list)
-    conflicts: list[str] = field(default_factory=list)
-    staged: list[str] = field(default_factory=list)
-    changed: list[str] = field(default_factory=list)
-    deleted: list[str] = field(default_factory=list)
+    stashes: list[str] = []
+    conflicts: list[str] = []
+    staged: list[str] = []
+    changed: list[str] = []
+    deleted: list[str] = []
     # Only their filter could tell whether these differ, and it is not run.
-    touched: list[str] = field(default_factory=list)
-    untracked: list[str] = field(default_factory=list)
+    touched: list[str] = []
+    untracked: list[str] = []
     # For each path asked about that is in the tree, whether it is there.
-    exists: Mapping[str, bool] = field(default_factory=dict)
+    exists: Mapping[str, bool] = {}
 
 
 def working_tree(checkout: Checkout, since: int | None, paths: Iterable[str] = ()) -> WorkingTree | None:

@@ -7,8 +7,9 @@ context held, so that the request has one answer whenever it is read.
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from compactd import limits
 from compactd.conversation.model import Transcript

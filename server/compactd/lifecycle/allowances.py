@@ -1,9 +1,10 @@
 """How many characters each call, result and attachment keeps in a trim. The older it is, the fewer."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.conversation.handoffs import holds_note
 from compactd.conversation.model import (
@@ -19,6 +20,7 @@ from compactd.conversation.model import (
 )
 from compactd.conversation.tools.kinds import words_of
 from compactd.lifecycle.provider_rules import providers_own_calls
+from compactd.patterns import lazy_pattern
 from compactd.tokens.counting import Meter
 from compactd.tokens.sizing import messages_tokens
 
@@ -35,7 +37,7 @@ TAIL_CHARS = 1_600
 _EDITING_CALLS, _SPARED_TOKENS, _SPARED_SHARE = 30, 6_000, 0.04
 # An attachment may be the very task, so it stays until the user has said this many things more.
 _ATTACHMENT_TURNS = 3
-_INSTRUCTIONS = re.compile(r"(?:^|/)(?:(?:SKILL|AGENTS|CLAUDE|GEMINI|PLAN|plan)\.md|plans/[^/]+\.md)$")
+_INSTRUCTIONS = lazy_pattern(r"(?:^|/)(?:(?:SKILL|AGENTS|CLAUDE|GEMINI|PLAN|plan)\.md|plans/[^/]+\.md)$")
 # A tool so named carries instructions or an agent's words: any tool, and one that steers the host.
 _WORDY_ANYWHERE = frozenset(("skill", "agent", "subagent"))
 _WORDY = frozenset("plan search goal message findings answer submit finish completion".split())
@@ -46,8 +48,7 @@ class Allowance(NamedTuple):
     chars: int
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(Struct, frozen=True):
     keep_tokens: int
     meter: Meter
     window: int | None = None
@@ -55,7 +56,7 @@ class Policy:
     # As `cannotTrim`. With "results", there are no new stubs at all.
     forbidden: Collection[str] = ()
     # What earlier trims allowed, where the records come whole. By a record's digest and a message's position.
-    in_force: Mapping[tuple[int, int], Allowance] = field(default_factory=dict)
+    in_force: Mapping[tuple[int, int], Allowance] = {}
     # The index of the tail's first record, if the host has chosen it.
     keep_from: int | None = None
     # Room is short, so every stub is as the oldest are, and no read is spared.

@@ -1,13 +1,12 @@
 """The circuit breaker that stops `plan` from waiting on a model that keeps failing."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 _FAILURES = 3
 _RESET_SECONDS = 300
 
 
-@dataclass(frozen=True)
-class Breaker:
+class Breaker(Struct, frozen=True):
     failures: int = 0
     last_failure: float = 0
 

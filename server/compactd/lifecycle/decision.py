@@ -1,7 +1,9 @@
 """The decision to do nothing, prune or compact. All trigger arithmetic is here."""
 
-from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.settings.model import Settings
 
@@ -14,8 +16,7 @@ _PREWARM_LEAD, _PRUNE_HEADROOM = 0.08, 0.2
 _FAILURE_PAUSE_MS = 300_000
 
 
-@dataclass(frozen=True)
-class Situation:
+class Situation(Struct, frozen=True):
     """Sizes are in tokens."""
 
     window: int
@@ -67,8 +68,7 @@ class Gauge(NamedTuple):
         return int((tokens - self.overhead) / self.scale)
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(Struct, frozen=True):
     strategy: Literal["noop", "prune", "full", "mechanical"]
     reason: str
     saved: int = 0

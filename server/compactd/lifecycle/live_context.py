@@ -4,7 +4,9 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.conversation.cut import cut_points
 from compactd.conversation.model import Record, Role
@@ -19,8 +21,7 @@ _AIM = 0.4
 _HEADROOM = 1.6
 
 
-@dataclass(frozen=True)
-class LiveContext:
+class LiveContext(Struct, frozen=True):
     """What a context holds now. Sizes are in tokens."""
 
     records: Sequence[Record]

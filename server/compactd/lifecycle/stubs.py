@@ -7,6 +7,7 @@ from typing import Any
 
 from compactd.conversation.markers import stub_mark
 from compactd.conversation.model import Call, Kind, ToolResult
+from compactd.patterns import lazy_pattern
 from compactd.text import Json, common_start, plural, strings, well_formed, without_colours
 
 Span = tuple[int, int]
@@ -25,15 +26,15 @@ _CHARS_PER_QUOTE = 120
 _MOST_QUOTES = 12
 # A path or a URL is of no use in part.
 _LONGEST_NAME = 1_000
-_ERROR = re.compile(
+_ERROR = lazy_pattern(
     r"rror(?::|\[| TS| at | in )|ERR(?:OR|!)|FAIL|[Ff]ailed|FATAL|fatal:|panic|Exception|Traceback"
     r"|denied|CONFLICT|not ok|\nE  |[✗✖]"
 )
-_ID = re.compile(
+_ID = lazy_pattern(
     r"""(?:id|Id|ID|number)"? ?[:=] ?"?[\w.:/-]{0,80}\d[\w.:/-]{0,80}"?|https?://[^\s"'<>)]{4,200}"""
     r"|-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}| [0-9a-f]{7,12}\] |_[a-zA-Z]*+\d[a-zA-Z\d]{7,60}\b"
 )
-_NAME_BEFORE = re.compile(r'"?[\w-]{0,40}\Z')
+_NAME_BEFORE = lazy_pattern(r'"?[\w-]{0,40}\Z')
 
 
 def is_short(call: Call, result: ToolResult) -> bool:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from compactd.conversation.markers import holds_mark
 from compactd.conversation.model import AssistantMessage, Record, Role, SystemMessage

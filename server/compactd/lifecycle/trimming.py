@@ -1,8 +1,10 @@
 """Records with their old calls, results and attachments as stubs. Stubs are always made from originals."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.conversation.markers import holds_mark, image_mark
 from compactd.conversation.model import AssistantMessage, Call, HostMessage, Message, Record, ToolResult
@@ -40,8 +42,7 @@ class Trim(NamedTuple):
         return len(self.shortened_calls) if isinstance(self.after, AssistantMessage) else 1
 
 
-@dataclass(frozen=True)
-class Trimmed:
+class Trimmed(Struct, frozen=True):
     # Each shows what the context will.
     records: list[Record]
     trims: dict[Place, Trim]

@@ -1,8 +1,10 @@
 """Asking a model which of the user's sentences are standing instructions. It answers with numbers only."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from string import Template
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.conversation.loose import as_list, as_mapping
 from compactd.notes.excerpt import TAGS
@@ -25,8 +27,7 @@ _STANDING_SHARE = 3
 _LINE_TOKENS = 8
 
 
-@dataclass(frozen=True)
-class Ballot:
+class Ballot(Struct, frozen=True):
     """The sentences of one request. They are numbered from 1, those that stand first."""
 
     standing: Sequence[Candidate]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from compactd.notes.task import ListPath, Task
+from compactd.patterns import lazy_pattern
 from compactd.text import Json, is_blank, map_strings, one_line, to_json
 from compactd.tokens.counting import count
 
@@ -12,9 +13,9 @@ from compactd.tokens.counting import count
 _LEAST_LEFT = 0.6
 # Where the model makes no room, the oldest entries go once the notes are this many times their length.
 _MOST_OVERRUN = 2
-_NUMBER = re.compile(r"\A#\d+\s+")
-_FILLER = re.compile(r"[a-z0-9]{0,3}|none|nothing")
-_LOOP = re.compile(r"(\w.{3,200}?)\1{3,}", re.S)
+_NUMBER = lazy_pattern(r"\A#\d+\s+")
+_FILLER = lazy_pattern(r"[a-z0-9]{0,3}|none|nothing")
+_LOOP = lazy_pattern(r"(\w.{3,200}?)\1{3,}", re.S)
 
 
 class NoteEntry(NamedTuple):

@@ -3,8 +3,10 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import accumulate
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.conversation.refs import Cited
 from compactd.memo import Memo
@@ -36,8 +38,7 @@ _STATE_FRAME_TOKENS = 260
 _BALLOT_TOKENS, _FOLLOW_UP_BALLOT_TOKENS = 24_000, 6_000
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Struct, frozen=True):
     tasks: tuple[Task, ...]
     previous: dict[str, Json]
     messages: Sequence[Cited]
@@ -62,7 +63,9 @@ class FoldCache:
 
 async def fold(job: Job, asker: Asker, cache: FoldCache, report: Callable[[int, int], None]) -> FoldProgress:
     """It ends by the deadline; a failure is part of the result. `report` gets each chunk and the total."""
-    question = hash((asker.model.name, job.tasks, to_json([job.previous, job.choice.stored]), job.focus))
+    # A task's length follows the margin, which must not cost a cached reply.
+    tasks = tuple(replace(task, tokens=0) for task in job.tasks)
+    question = hash((asker.model.name, tasks, to_json([job.previous, job.choice.stored]), job.focus))
     keys = list(accumulate(job.messages, lambda key, m: hash((key, m.ref, m.message.text)), initial=question))
     run, progress = _Fold(job, asker, report), FoldProgress(job.previous, job.choice)
     try:

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator
 
 from compactd.conversation.model import Message
 from compactd.notes.task import FUTURE_FIELD
+from compactd.patterns import lazy_pattern
 from compactd.text import REDACTED, Json, strings
 
 _SUFFIXES = (
     "py|pyi|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|cpp|hpp|swift|sh|sql|md|json|ya?ml|toml|ini|txt|html|css|env"
 )
-_PATH = re.compile(
+_PATH = lazy_pattern(
     r"(?<![\w/.@~:*-])(?:"
     r"(?:~|\.{1,2})?/?(?:[\w.@-]++/)++[\w.@-]*\.[A-Za-z]\w{0,7}"  # With a folder and a suffix.
     r"|(?:~|\.{1,2})?(?:/[\w.@-]*\w){2,}"  # From a root.
@@ -21,31 +22,31 @@ _PATH = re.compile(
     r")(?![\w/(*]|\.\w)",
     re.ASCII,
 )
-_FILE_FIELD = re.compile(r"(?:^|[_-])(?:file|path|filename)s?(?:$|[_-])", re.I)
-_PROPOSES = re.compile(
+_FILE_FIELD = lazy_pattern(r"(?:^|[_-])(?:file|path|filename)s?(?:$|[_-])", re.I)
+_PROPOSES = lazy_pattern(
     r"\b(?:create|add|write|move|rename|extract|split|put|will|would|should|could|must|plan\w*|propos\w+|suggest\w*"
     r"|to be|yet|missing|no|not|never|instead of|rejected|e\.g)\b",
     re.I,
 )
 # Libraries are named like this: Node.js, three.js, Next.js.
-_PRODUCT = re.compile(r"[A-Za-z][A-Za-z0-9]*\.(?:js|ts|py|rs|sh|go)")
-_CLAIMS_FILE = re.compile(
+_PRODUCT = lazy_pattern(r"[A-Za-z][A-Za-z0-9]*\.(?:js|ts|py|rs|sh|go)")
+_CLAIMS_FILE = lazy_pattern(
     r"\b(?:edited|created|modified|changed|wrote|updated|deleted|read|in|file)\s+`?$", re.I
 )
-_QUOTATION = re.compile(
+_QUOTATION = lazy_pattern(
     r"\"([^\"\n]+)\"|“([^”\n]+)”|«([^»\n]+)»|「([^」\n]+)」|(?<!\w)['‘]([^\n]+?)['’](?!\w)"
 )
-_USER = re.compile(
+_USER = lazy_pattern(
     r"\b(?:user|usuari[oa]|utilisateur|(?:be)?nutzer|пользовател\w+)\b|用户|ユーザー|사용자", re.I
 )
-_SAYING = re.compile(
+_SAYING = lazy_pattern(
     r"\b(?:sa(?:id|ys?)|ask\w*|t(?:old|ells)|wr(?:ote|ites)|request\w*|stat\w+|insist\w*|instruct\w*|approv\w+"
     r"|words|quote\w*|repl\w+|confirm\w*|dijo|pidió|dit|sagte)\b|[:：]\s*$|说|言|말",
     re.I,
 )
-_QUOTE_FIELD = re.compile(r"quote|verbatim|user.?(?:said|words)", re.I)
-_ELLIPSIS = re.compile(r"\.{3}|…|" + re.escape(REDACTED))
-_SENTENCE_END = re.compile(r"[.!?。]\s+|\n")
+_QUOTE_FIELD = lazy_pattern(r"quote|verbatim|user.?(?:said|words)", re.I)
+_ELLIPSIS = lazy_pattern(r"\.{3}|…|" + re.escape(REDACTED))
+_SENTENCE_END = lazy_pattern(r"[.!?。]\s+|\n")
 _LONG_QUOTATION_WORDS = 4
 _REMOVED = object()
 

@@ -1,16 +1,17 @@
 """What a model is to the rest of compactd, and how its calls fail. What it says is redacted here."""
 
 import json
-import re
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
+
+from compactd.patterns import lazy_pattern
 from compactd.redaction import redact, redact_json
 from compactd.spec.format import Schema
 from compactd.text import Json, head, one_line
 
-_OBJECT_START = re.compile(r'\{\s*["}]')
+_OBJECT_START = lazy_pattern(r'\{\s*["}]')
 _decode = json.JSONDecoder(parse_constant=lambda _: None, strict=False).raw_decode
 
 
@@ -66,8 +67,7 @@ class ModelError(Exception):
         self.fault, self.retry_after = fault, retry_after
 
 
-@dataclass
-class ModelUsage:
+class ModelUsage(Struct):
     input_tokens: int = 0
     output_tokens: int = 0
     requests: int = 0

@@ -2,7 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 
-from compactd.api.params import CompactParams, ConversationParams, Options
+from compactd.api.compact import CompactParams
+from compactd.api.params import ConversationParams, Options
 from compactd.errors import InputError, Warnings
 from compactd.notes.backends import direct_model
 from compactd.notes.backends.host import HostedModel

@@ -1,7 +1,8 @@
 """What a reply does to the notes."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from compactd.notes.chunks import Chunk
 from compactd.notes.entries import NoteEntry, carried_on, without_padding, without_repeats
@@ -14,8 +15,7 @@ from compactd.summary.instructions.choice import Choice
 from compactd.text import Json
 
 
-@dataclass(frozen=True)
-class FoldProgress:
+class FoldProgress(Struct, frozen=True):
     """The notes after some leading messages."""
 
     state: dict[str, Json]
@@ -23,9 +23,9 @@ class FoldProgress:
     position: int = 0
     chunks: int = 0
     # The extracts that have dropped out, and why.
-    failures: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, str] = {}
     # For each handover note, of how many of the messages it said next to nothing.
-    untold: Mapping[str, int] = field(default_factory=dict)
+    untold: Mapping[str, int] = {}
     # The paths and quotations that were taken out of replies.
     removed: tuple[str, ...] = ()
     # The model has been asked about the user's sentences up to here.

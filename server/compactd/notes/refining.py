@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.api.results import Strategy
 from compactd.conversation.model import Message, SummaryMessage, UserMessage
@@ -20,8 +22,7 @@ from compactd.text import Json, head, plural, strings
 _REMOVALS_NAMED = 5
 
 
-@dataclass(frozen=True)
-class ModelInput:
+class ModelInput(Struct, frozen=True):
     """What a model is given, and what its replies are checked against."""
 
     # The messages that the notes do not cover. Another compactor's summary may come first.

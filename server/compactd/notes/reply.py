@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from compactd.notes.model import json_in
+from compactd.patterns import lazy_pattern
 from compactd.spec.format import Schema
 from compactd.text import Json, head, is_blank
 
-_THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.S)
+_THINKING = lazy_pattern(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.S)
 _OWN_KEYS = ("_strike", "_instructions", "_lifted")
 
 

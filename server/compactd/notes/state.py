@@ -1,7 +1,8 @@
 """A spec's notes, and how much of the conversation they account for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from compactd.api.results import Strategy
 from compactd.conversation.note import Note
@@ -19,15 +20,14 @@ def stored_choice(values: Mapping[str, Note]) -> Json:
     return values[CHOICE].value if CHOICE in values else None
 
 
-@dataclass(frozen=True)
-class Notes:
+class Notes(Struct, frozen=True):
     tasks: tuple[Task, ...]
     # Those of other specs travel on too, so that switching back loses nothing.
     values: dict[str, Note]
     # What a fresh note accounts for: this many records, and the inherited summary with this ref.
     records: int
     inherited: str
-    failures: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, str] = {}
     strategy: Strategy = "mechanical"
     usage: ModelUsage = field(default_factory=ModelUsage)
 

@@ -4,15 +4,15 @@ Real notes repeat the transcript's names and phrases, in any language. Vague one
 invented ones have many that the transcript lacks.
 """
 
-import re
 from enum import Enum, auto
 from itertools import pairwise
 
+from compactd.patterns import lazy_pattern
 from compactd.summary.instructions.wording import terms
 from compactd.text import Json, strings
 
 # A word's first letters, or one character of a script without spaces.
-_STEM = re.compile(r"([\u3040-\u9fff])|([^\W_\u3040-\u9fff]{3,5})[^\W_\u3040-\u9fff]*")
+_STEM = lazy_pattern(r"([\u3040-\u9fff])|([^\W_\u3040-\u9fff]{3,5})[^\W_\u3040-\u9fff]*")
 _COMMON = frozenset("the and for that this with was were are has have been not from will user agent".split())
 # Enough shared phrases: this many, or one in so many of the transcript's, or of the tokens asked for.
 _ENOUGH, _OF_TRANSCRIPT, _OF_TOKENS = 15, 25, 40

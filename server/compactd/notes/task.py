@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
+from msgspec import Struct
+
+from compactd.patterns import lazy_pattern
 from compactd.spec.format import FormatError, Schema, format_schema
 from compactd.spec.model import Spec
 from compactd.tokens.counting import Meter
 
 # Field names under which notes speak of what is yet to be.
-FUTURE_FIELD = re.compile(
+FUTURE_FIELD = lazy_pattern(
     r"next|todo|plan|goal|propos|block|in.?progress|pending|open|current|remaining", re.I
 )
 _DEFAULT_TOKENS = 2_600
@@ -20,15 +22,14 @@ _BUDGET_SHARE = 0.5
 ListPath = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Struct, frozen=True):
     """One `llm` extract."""
 
     name: str
     description: str
     format: str
-    # The length to ask for, in o200k tokens. It follows the margin, which must not cost a cached reply.
-    tokens: int = field(compare=False)
+    # The length to ask for, in o200k tokens.
+    tokens: int
 
     @property
     def schema(self) -> Schema:

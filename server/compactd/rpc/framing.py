@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
 from compactd import limits
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 # Not anchored: after a wrong length, the rest of a body stands before the next header.
-_LENGTH = re.compile(rb"content-length:[ \t]*(\d{1,18})\s*\Z", re.I)
-_OTHER_HEADER = re.compile(rb"(?!content-length)[a-z-]+:", re.I)
+_LENGTH = lazy_pattern(rb"content-length:[ \t]*(\d{1,18})\s*\Z", re.I)
+_OTHER_HEADER = lazy_pattern(rb"(?!content-length)[a-z-]+:", re.I)
 _LONGEST_LINE = 65_536
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from compactd.api.base import Wire, validated
-from compactd.api.methods import TO_SERVER
 from compactd.api.params import Options, Params
 from compactd.api.results import Notice, Result
 from compactd.errors import InputError, Report, Warnings, did_you_mean
@@ -27,15 +26,13 @@ class Service:
 
     async def call(self, method: str, raw_params: Json, report: Report | None = None) -> Json:
         """The result as JSON. Raises `InputError`, or `StoreError` where there is no other answer."""
-        if method not in TO_SERVER:
-            raise InputError(f"No method is called '{method}'.{did_you_mean(method, TO_SERVER)}")
-        params = validated(TO_SERVER[method].params, raw_params)
-        assert isinstance(params, Params)
+        handler = _handler(method)
+        params = _params_of(handler, raw_params)
         scope = Scope(self._process, params, report)
         _warn_of_unknown(params, scope.warnings)
         try:
             with redacting(scope.redact_patterns, scope.warnings):
-                result = await _handler(method)(scope, params)
+                result = await handler(scope, params)
         except RecursionError as error:
             raise InputError(
                 "A message or artifact nests deeper than the limit of some 900 levels"
@@ -50,7 +47,8 @@ class Service:
 
 async def within(scope: Scope, method: str, raw_params: Json) -> Json:
     """A method as a step of another's request, whose warnings it adds to."""
-    result = await _handler(method)(scope, validated(TO_SERVER[method].params, raw_params))
+    handler = _handler(method)
+    result = await handler(scope, _params_of(handler, raw_params))
     return result and result.dump()
 
 
@@ -59,6 +57,12 @@ def _handler(method: str) -> _Handler:
     name = to_snake(method)
     handler: _Handler = getattr(import_module(f"{__name__}.{name}"), name)
     return handler
+
+
+def _params_of(handler: _Handler, raw_params: Json) -> Params:
+    """By its annotation, since `api/methods.py` would load the models of every method."""
+    params: Params = validated(handler.__annotations__["params"], raw_params)
+    return params
 
 
 def _warn_of_unknown(params: Wire, warnings: Warnings) -> None:

@@ -1,7 +1,6 @@
 """`checkCall`: stopping an agent that has taken a stub for content."""
 
-from compactd.api.params import CheckCallParams
-from compactd.api.results import CheckCallResult
+from compactd.api.lifecycle import CheckCallParams, CheckCallResult
 from compactd.lifecycle.stub_guard import refusal
 from compactd.service.scope import Scope
 

@@ -1,7 +1,6 @@
 """`cleanOrphans`: artifacts that no spec names. A conversation goes only by `forget`."""
 
-from compactd.api.params import CleanOrphansParams
-from compactd.api.results import CleanOrphansResult
+from compactd.api.archive import CleanOrphansParams, CleanOrphansResult
 from compactd.archive.cleaning import clean
 from compactd.service.scope import Scope, uninterrupted
 

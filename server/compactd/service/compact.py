@@ -4,8 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 
-from compactd.api.params import CompactParams
-from compactd.api.results import CompactResult, DidCompact, WillCompact
+from compactd.api.compact import CompactParams, CompactResult, DidCompact, WillCompact
 from compactd.archive.commits import Conflict
 from compactd.compaction import results
 from compactd.compaction.commit import commit, commit_trim

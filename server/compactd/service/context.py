@@ -2,8 +2,8 @@
 
 import asyncio
 
+from compactd.api.lifecycle import ContextResult
 from compactd.api.params import ContextParams
-from compactd.api.results import ContextResult
 from compactd.compaction.breakdown import breakdown
 from compactd.compaction.size import with_edits_in_force
 from compactd.service.scope import Scope

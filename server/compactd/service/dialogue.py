@@ -2,7 +2,7 @@
 
 import asyncio
 
-from compactd.api.dialogue import DialogueParams, DialogueResult
+from compactd.api.lifecycle import DialogueParams, DialogueResult
 from compactd.compaction.trim import as_dialogue
 from compactd.service.scope import Scope
 from compactd.text import well_formed

@@ -3,9 +3,8 @@
 import asyncio
 from collections.abc import Mapping
 
+from compactd.api.archive import ForgetParams, ForgetResult
 from compactd.api.base import milliseconds
-from compactd.api.params import ForgetParams
-from compactd.api.results import ForgetResult
 from compactd.archive.artifacts import write_artifacts
 from compactd.archive.database import Database
 from compactd.archive.forgetting import subjects

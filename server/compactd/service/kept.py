@@ -2,8 +2,8 @@
 
 import asyncio
 
+from compactd.api.compact import CompactParams
 from compactd.api.continuity import KeptParams, KeptResult, StandingInstruction
-from compactd.api.params import CompactParams
 from compactd.archive import choices
 from compactd.compaction import redacted
 from compactd.compaction.fit import dropped_in

@@ -2,8 +2,7 @@
 
 import asyncio
 
-from compactd.api.params import PinParams
-from compactd.api.results import PinResult
+from compactd.api.archive import PinParams, PinResult
 from compactd.archive import pins
 from compactd.archive.history import History
 from compactd.service.scope import Scope, uninterrupted

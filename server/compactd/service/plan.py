@@ -2,11 +2,10 @@
 
 import asyncio
 import time
-from dataclasses import replace
 
-from compactd.api import results
-from compactd.api.params import PlanParams
-from compactd.api.results import PlanResult
+from msgspec.structs import replace
+
+from compactd.api.lifecycle import Allocation, PlanParams, PlanResult
 from compactd.archive import stats
 from compactd.compaction.conversation import Conversation
 from compactd.compaction.prepare import largest_summary
@@ -33,7 +32,7 @@ async def plan(scope: Scope, params: PlanParams) -> PlanResult:
         strategy=decision.strategy,
         reason=decision.reason,
         estimated_tokens_saved=decision.saved,
-        allocation=results.Allocation(**allocation._asdict()),
+        allocation=Allocation(**allocation._asdict()),
         used_tokens=allocation.used,
         prewarm=decision.prewarm,
         retry_after_ms=decision.retry_after_ms,

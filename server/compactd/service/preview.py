@@ -2,8 +2,7 @@
 
 import time
 
-from compactd.api.params import CompactParams
-from compactd.api.results import CompactResult
+from compactd.api.compact import CompactParams, CompactResult
 from compactd.archive.model import Artifact, Checkpoint
 from compactd.errors import InputError, Warnings
 from compactd.service.compact import attempt

@@ -2,9 +2,10 @@
 
 import asyncio
 
-from compactd.api import results
-from compactd.api.params import PruneParams
-from compactd.api.results import PruneResult
+from msgspec.structs import asdict
+
+from compactd.api.lifecycle import PruneParams, PruneResult
+from compactd.api.results import Cost
 from compactd.compaction.instructions import instruction_count
 from compactd.compaction.size import ContextSize, measure
 from compactd.compaction.trim import Trimming, count_trim, store, trimming_of
@@ -69,4 +70,4 @@ async def _with_gists(scope: Scope, params: PruneParams, trimming: Trimming, res
         scope.warnings.add("model-failed", f"The gists are mechanical, since the model failed: {error}")
         return trimming
     finally:
-        result.usage = results.Cost(**vars(asker.usage))
+        result.usage = Cost(**asdict(asker.usage))

@@ -2,8 +2,8 @@
 
 import asyncio
 
+from compactd.api.lifecycle import ReassembleResult
 from compactd.api.params import LineageParams
-from compactd.api.results import ReassembleResult
 from compactd.compaction.remainder import lacking
 from compactd.service.scope import Scope
 from compactd.spec.resolve import resolve

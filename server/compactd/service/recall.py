@@ -2,9 +2,8 @@
 
 import asyncio
 
+from compactd.api.archive import RecallParams, RecallResult
 from compactd.api.hits import for_a_tool, page_text
-from compactd.api.params import RecallParams
-from compactd.api.results import RecallResult
 from compactd.archive.search import hits
 from compactd.archive.search.indexing import searching
 from compactd.archive.search.library import Library

@@ -2,8 +2,8 @@
 
 import asyncio
 
+from compactd.api.compact import CompactParams
 from compactd.api.continuity import ResumeParams, ResumeResult
-from compactd.api.params import CompactParams
 from compactd.archive import choices
 from compactd.continuity.conversations import conversation_to_continue
 from compactd.errors import InputError

@@ -2,8 +2,7 @@
 
 import asyncio
 
-from compactd.api.params import RollbackParams
-from compactd.api.results import RollbackResult
+from compactd.api.archive import RollbackParams, RollbackResult
 from compactd.archive.model import Artifact, Checkpoint
 from compactd.archive.rollback import chosen, dropped_by, restore
 from compactd.service.preview import made_again

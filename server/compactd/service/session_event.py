@@ -1,6 +1,6 @@
 """`sessionEvent`: a change of session ends a choice of spec that was made for one compaction."""
 
-from compactd.api.params import SessionEventParams
+from compactd.api.lifecycle import SessionEventParams
 from compactd.service.scope import Scope
 
 

@@ -2,8 +2,7 @@
 
 import asyncio
 
-from compactd.api.params import SessionsParams
-from compactd.api.results import SessionReport, SessionsResult
+from compactd.api.archive import SessionReport, SessionsParams, SessionsResult
 from compactd.archive.database import Database
 from compactd.archive.listing import listing
 from compactd.archive.search.indexing import on_store_or_copy, read_conversations

@@ -1,7 +1,6 @@
 """`useSpec`: choosing the spec, for good or for one compaction."""
 
-from compactd.api import params as p
-from compactd.api import results as r
+from compactd.api.lifecycle import UseSpecParams, UseSpecResult
 from compactd.archive import specs
 from compactd.errors import InputError
 from compactd.service.scope import Scope
@@ -10,7 +9,7 @@ from compactd.spec.resolve import load_named, resolve
 from compactd.workspace import WORKFLOW_FILE
 
 
-async def use_spec(scope: Scope, params: p.UseSpecParams) -> r.UseSpecResult:
+async def use_spec(scope: Scope, params: UseSpecParams) -> UseSpecResult:
     """It does not wait, so that a `compact` sent straight after it sees the choice."""
     workspace, overrides = scope.workspace, scope.process.one_shot
     chosen = None
@@ -29,4 +28,4 @@ async def use_spec(scope: Scope, params: p.UseSpecParams) -> r.UseSpecResult:
     active = resolve(workspace, None, overrides.get(workspace), scope.warnings)
     if chosen and active.name != chosen.name:
         scope.warnings.add("spec-overridden", f"{WORKFLOW_FILE} names '{active.name}', which comes first")
-    return r.UseSpecResult(active=active.name, available=available_names(workspace))
+    return UseSpecResult(active=active.name, available=available_names(workspace))

@@ -1,10 +1,11 @@
 """Text that YAML cuts short without an error: at a `#`, or at a comma between brackets."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
+from msgspec.structs import replace
+
+from compactd.patterns import lazy_pattern
 from compactd.spec.document import Document
 from compactd.spec.problem import Fix, Location, Problem, Replacement, Span, shown
 from compactd.spec.quoting import COMMENT, QUOTE_IT
@@ -13,8 +14,8 @@ from compactd.spec.shape import field_at
 
 _MOST_CUTS = 50
 _FREE_TEXT = ("description", "pattern", "glob", "format", "as", "title")
-_HEADING = re.compile(r"[ \t]+(#{1,6} [^\r\n]*[^\s])")
-_GLUED_COMMENT = re.compile(r"[ \t]+(#[^\s#][^\r\n]*)")
+_HEADING = lazy_pattern(r"[ \t]+(#{1,6} [^\r\n]*[^\s])")
+_GLUED_COMMENT = lazy_pattern(r"[ \t]+(#[^\s#][^\r\n]*)")
 
 
 def with_cut_values(document: Document, problems: list[Problem]) -> list[Problem]:

@@ -1,8 +1,9 @@
 """YAML 1.2 text as plain values, each with its position."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from compactd import limits
 from compactd.spec.problem import Location, Problem, Severity, Span, shown
@@ -11,15 +12,14 @@ from compactd.spec.scalars import plain_value
 from compactd.spec.tree import Node, Refused, Unreadable, check_limits
 
 
-@dataclass
-class Document:
+class Document(Struct):
     text: str
     value: Any = None
-    keys: dict[Location, Span] = field(default_factory=dict)
-    values: dict[Location, Span] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
+    keys: dict[Location, Span] = {}
+    values: dict[Location, Span] = {}
+    problems: list[Problem] = []
     # Text that syntax errors made unreadable. `value` is what the rest says.
-    lost: list[Span] = field(default_factory=list)
+    lost: list[Span] = []
     readable: bool = True
 
     def get(self, *location: str | int) -> Any:

@@ -2,7 +2,8 @@
 
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from compactd.spec.document import Document
 from compactd.spec.problem import Problem, Replacement, edited, shown

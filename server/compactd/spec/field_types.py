@@ -1,14 +1,14 @@
 """The text that a pattern captured, as the type that the extract's `format` gives it."""
 
 import functools
-import re
 from collections.abc import Mapping
 
+from compactd.patterns import lazy_pattern
 from compactd.spec.format import FormatError, Schema, format_schema
 from compactd.spec.scalars import Scalar
 
 # A comma is taken for a thousands separator only where it can hardly be a decimal one.
-_NUMBER = re.compile(r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?")
+_NUMBER = lazy_pattern(r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?")
 # JavaScript, which most hosts are written in, would round a larger number.
 _LARGEST_EXACT = 2**53
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}

@@ -5,10 +5,11 @@ from typing import Any
 
 from compactd import limits
 from compactd.errors import closest
+from compactd.patterns import lazy_pattern
 
 Schema = dict[str, Any]
 
-_TOKEN = re.compile(r"""//[^\n]*|"[^"\n]*"|'[^'\n]*'|[\w$-]+|\S""")
+_TOKEN = lazy_pattern(r"""//[^\n]*|"[^"\n]*"|'[^'\n]*'|[\w$-]+|\S""")
 _SCALARS = {
     **dict.fromkeys(("string", "str"), "string"),
     **dict.fromkeys(("number", "float"), "number"),

@@ -2,9 +2,11 @@
 
 import re
 
+from compactd.patterns import lazy_pattern
+
 _NAME, _PATH = r"[\w.@~+-]", r"[\w.@~+/\\-]"
 _FOLDERS = rf"(?:{_PATH}*[/\\])?"
-_PIECE = re.compile(r"\*\*/|\*\*|\*(?=\.)\.|\{[^{}]*\}|\[[^\]\\]+\]|.", re.S)
+_PIECE = lazy_pattern(r"\*\*/|\*\*|\*(?=\.)\.|\{[^{}]*\}|\[[^\]\\]+\]|.", re.S)
 # `*.py` asks for a name before the dot, or it would find the words "ending in .py".
 _PIECES = {
     "**/": _FOLDERS,
@@ -14,7 +16,7 @@ _PIECES = {
     "?": _NAME,
     "/": r"[/\\]",
 }
-_LOOKS_LIKE_ONE = re.compile(r"(?=\*|.*\*\*|.*[/_]\*\.[\w{])[\w*?./{}, -]*")
+_LOOKS_LIKE_ONE = lazy_pattern(r"(?=\*|.*\*\*|.*[/_]\*\.[\w{])[\w*?./{}, -]*")
 
 
 def glob_pattern(glob: str) -> str:

@@ -4,9 +4,10 @@ import bisect
 import re
 from typing import NamedTuple
 
+from compactd.patterns import lazy_pattern
 from compactd.spec.problem import Span
 
-_BREAK = re.compile(r"\r\n|\r|\n")
+_BREAK = lazy_pattern(r"\r\n|\r|\n")
 
 
 class YamlLine(NamedTuple):

@@ -1,16 +1,16 @@
 """Where specs are kept: in the package, and in a project's `.pi`."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
+from compactd.patterns import lazy_pattern
 from compactd.resources import bundled
 from compactd.workspace import SINGLE_SPEC_FILE, SPECS_DIR, Workspace
 
 BUILT_IN = "summary"
 # Where a name has both, the first is used.
 SUFFIXES = (".yaml", ".yml")
-_NAME = re.compile(r"\w[\w. +@-]{0,100}")
+_NAME = lazy_pattern(r"\w[\w. +@-]{0,100}")
 
 
 def bundled_files() -> dict[str, Path]:

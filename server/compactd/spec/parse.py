@@ -1,9 +1,9 @@
 """Spec text to a flat spec and its problems. The compactor, `check` and the editor all come through here."""
 
 import functools
-from dataclasses import replace
 from typing import Any
 
+from msgspec.structs import replace
 from pydantic import ValidationError
 
 from compactd import limits

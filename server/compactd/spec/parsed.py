@@ -1,8 +1,9 @@
 """A spec as `parse` gives it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from compactd.spec.document import Document
 from compactd.spec.model import Spec
@@ -10,22 +11,20 @@ from compactd.spec.problem import Problem
 from compactd.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     """Where a spec's text is from. That decides what its `extends` names, and which files its paths name."""
 
     workspace: Workspace | None = None
     # Relative to the workspace.
     path: str | None = None
     # By path: what an editor holds in place of the files on disk.
-    unsaved: Mapping[str, str] = field(default_factory=dict)
+    unsaved: Mapping[str, str] = {}
     is_bundled: bool = False
     # The files that are being read because each extends the next, and the last of them this one.
     children: tuple[str | None, ...] = ()
 
 
-@dataclass(frozen=True)
-class ParsedSpec:
+class ParsedSpec(Struct, frozen=True):
     origin: Origin
     # Flat and complete. None when any problem is an error.
     spec: Spec | None
@@ -46,8 +45,7 @@ class ParsedSpec:
             yield from self.parent.parsed.ancestors()
 
 
-@dataclass(frozen=True)
-class Parent:
+class Parent(Struct, frozen=True):
     name: str
     parsed: ParsedSpec
     spec: Spec

@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from compactd import limits
+from compactd.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     import regex
@@ -12,12 +13,12 @@ if TYPE_CHECKING:
 _LARGEST_UNROLLED = 10_000
 
 _ESCAPE_OR_SET = r"\\.|\[\^?+\]?+(?:\[:\^?[\w =&./-]*+:\]|\\.|[^\]])*+\]?"
-_IGNORED = re.compile(rf"({_ESCAPE_OR_SET})|\(\?#(?:\\.|[^)])*+\)?", re.S)
-_IGNORED_IF_VERBOSE = re.compile(rf"{_IGNORED.pattern}|#[^\n]*|\s+", re.S)
-_PIECE = re.compile(rf"{_ESCAPE_OR_SET}|(?P<repeat>[+*?]|\{{(?P<least>\d*)(?:,\d*)?\}})[+?]?|.", re.S)
-_VERBOSE = re.compile(r"\(\?[a-zA-Z0-9]*x[a-zA-Z0-9]*\)")
+_IGNORED = lazy_pattern(rf"({_ESCAPE_OR_SET})|\(\?#(?:\\.|[^)])*+\)?", re.S)
+_IGNORED_IF_VERBOSE = lazy_pattern(rf"{_IGNORED.pattern}|#[^\n]*|\s+", re.S)
+_PIECE = lazy_pattern(rf"{_ESCAPE_OR_SET}|(?P<repeat>[+*?]|\{{(?P<least>\d*)(?:,\d*)?\}})[+?]?|.", re.S)
+_VERBOSE = lazy_pattern(r"\(\?[a-zA-Z0-9]*x[a-zA-Z0-9]*\)")
 # With these, the cost of compiling cannot be told from the text.
-_OTHER_SYNTAX = re.compile(r"\(\?[a-zA-Z0-9-]*(?:[xf]|V1)[a-zA-Z0-9-]*[:)]")
+_OTHER_SYNTAX = lazy_pattern(r"\(\?[a-zA-Z0-9-]*(?:[xf]|V1)[a-zA-Z0-9-]*[:)]")
 
 
 class PatternError(ValueError):

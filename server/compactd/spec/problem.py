@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from compactd.errors import closest
 from compactd.text import head
@@ -40,8 +41,7 @@ class Fix(NamedTuple):
     edits: tuple[Replacement, ...]
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     code: str
     message: str
     span: Span

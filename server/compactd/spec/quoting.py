@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from compactd.patterns import lazy_pattern
 from compactd.spec.lines import YamlLine, YamlLines
 from compactd.spec.problem import Fix, Problem, Replacement, Span, insertion
 from compactd.spec.scalars import in_quotes
@@ -11,15 +12,15 @@ from compactd.spec.shape import ALL_KEYS, TEXT_KEYS
 from compactd.text import head, one_line
 
 QUOTE_IT = "Put the value in quotes"
-PAIR = re.compile(r" *+(?:- ++)?(?P<key>[\w.-]++):(?:[ \t]++|$)(?P<value>.*)")
+PAIR = lazy_pattern(r" *+(?:- ++)?(?P<key>[\w.-]++):(?:[ \t]++|$)(?P<value>.*)")
 # To YAML, ` #12` begins a comment too. People who mean a comment put a space after the sign.
-COMMENT = re.compile(r"(?<![ \t])[ \t]++#++(?:[ \t][^\r\n]*+)?\Z")
+COMMENT = lazy_pattern(r"(?<![ \t])[ \t]++#++(?:[ \t][^\r\n]*+)?\Z")
 
-_FLOW_START = re.compile(r" *+(?:- ++)?(?:(?P<key>[\w.-]++):[ \t]++)?\[?[ \t]*+(?:\{|(?<=\[))")
-_FLOW_KEY = re.compile(r"[{,](?:\s++|#[^\r\n]*+)*+(?P<key>\w++):\s++")
-_UNSAFE_IN_FLOW = re.compile(r":(?:\s|$)|\s#|[{}\[\]]|^[*&!|>%@`#]")
-_UNCLOSED = re.compile(r"""'(?:[^']|'')*+|"(?:[^"\\]|\\.)*+""", re.S)
-_CLOSED = re.compile(r"""'(?:[^']|'')*+'|"[^"\\]*+\"""")
+_FLOW_START = lazy_pattern(r" *+(?:- ++)?(?:(?P<key>[\w.-]++):[ \t]++)?\[?[ \t]*+(?:\{|(?<=\[))")
+_FLOW_KEY = lazy_pattern(r"[{,](?:\s++|#[^\r\n]*+)*+(?P<key>\w++):\s++")
+_UNSAFE_IN_FLOW = lazy_pattern(r":(?:\s|$)|\s#|[{}\[\]]|^[*&!|>%@`#]")
+_UNCLOSED = lazy_pattern(r"""'(?:[^']|'')*+|"(?:[^"\\]|\\.)*+""", re.S)
+_CLOSED = lazy_pattern(r"""'(?:[^']|'')*+'|"[^"\\]*+\"""")
 
 
 def missing_quotes(lines: YamlLines, line: YamlLine) -> Iterator[Problem]:

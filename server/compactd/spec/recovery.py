@@ -4,11 +4,12 @@ import bisect
 import itertools
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import yaml
+from msgspec.structs import replace
 
 from compactd import limits
+from compactd.patterns import lazy_pattern
 from compactd.spec.lines import YamlLine, YamlLines
 from compactd.spec.problem import Fix, Location, Problem, Replacement, Span, edited
 from compactd.spec.shape import ALL_KEYS, fields_at
@@ -19,10 +20,10 @@ _MOST_ERRORS = 20
 # Each guess is tried by parsing again, so a long text gets fewer.
 _CHARACTERS_REPARSED = 500_000
 _FEWEST_TRIES = 4
-_ODDLY_INDENTED = re.compile(rf"(?:^|(?<=\r)) *+([{ODD_SPACES}])", re.M)
+_ODDLY_INDENTED = lazy_pattern(rf"(?:^|(?<=\r)) *+([{ODD_SPACES}])", re.M)
 # Two words and a colon are only an unknown key.
-_KEY_AND_VALUE = re.compile(r"(\w++)(?::\S| ++(?!\w*+:)[^\s#])")
-_CONFLICT_MARKER = re.compile(r"(?:^|(?<=\r))(?:<{7}|>{7}) [^\r\n]*", re.M)
+_KEY_AND_VALUE = lazy_pattern(r"(\w++)(?::\S| ++(?!\w*+:)[^\s#])")
+_CONFLICT_MARKER = lazy_pattern(r"(?:^|(?<=\r))(?:<{7}|>{7}) [^\r\n]*", re.M)
 
 
 class _Shift:

@@ -1,8 +1,9 @@
 """Finding the spec in force. Files are read afresh each time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from compactd import limits
 from compactd.errors import InputError, Warnings, did_you_mean
@@ -38,8 +39,7 @@ __all__ = [
 _EDITOR_ONLY = {"critical-over-budget", "unused-extract", "prose-format", "persist-taken"}
 
 
-@dataclass(frozen=True)
-class ResolvedSpec:
+class ResolvedSpec(Struct, frozen=True):
     name: str
     # Relative to the workspace; None for a bundled spec.
     path: str | None

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
 from compactd.errors import InputError, closest
+from compactd.patterns import lazy_pattern
 from compactd.spec.disk_problems import taken_path, twin_file
 from compactd.spec.document import Document
 from compactd.spec.format import FormatError, format_schema
@@ -14,7 +15,7 @@ from compactd.spec.pattern_problems import pattern_problems
 from compactd.spec.problem import Location, Problem, guess, shown
 from compactd.workspace import Workspace, in_archive, normalise, path_fault
 
-_TAG = re.compile(r"[^\W\d][\w.-]*")
+_TAG = lazy_pattern(r"[^\W\d][\w.-]*")
 # Comparing every dangling source with every path would take minutes in a huge spec.
 _MOST_COMPARISONS = 2_500
 

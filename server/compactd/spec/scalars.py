@@ -2,7 +2,8 @@
 
 import json
 import math
-import re
+
+from compactd.patterns import lazy_pattern
 
 Scalar = str | int | float | bool | None
 
@@ -13,12 +14,12 @@ _CONSTANTS: dict[str, Scalar] = {
     **dict.fromkeys((".nan", ".NaN", ".NAN"), math.nan),
     **{sign + word: float(f"{sign}inf") for sign in ("", "+", "-") for word in (".inf", ".Inf", ".INF")},
 }
-_DECIMAL = re.compile(r"[-+]?[0-9]{1,100}")
-_OCTAL_OR_HEX = re.compile(r"0o[0-7]{1,100}|0x[0-9a-fA-F]{1,80}")
-_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]++(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_DECIMAL = lazy_pattern(r"[-+]?[0-9]{1,100}")
+_OCTAL_OR_HEX = lazy_pattern(r"0o[0-7]{1,100}|0x[0-9a-fA-F]{1,80}")
+_FLOAT = lazy_pattern(r"[-+]?(?:\.[0-9]+|[0-9]++(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 # Twelve to YAML, but twelve thousand to much of the world: it is never taken for a whole number.
-_DOTTED_THOUSANDS = re.compile(r"[0-9]{1,3}\.[0-9]{3}")
-_SAFE_UNQUOTED = re.compile(r"[\w./][\w./ -]*(?<! )")
+_DOTTED_THOUSANDS = lazy_pattern(r"[0-9]{1,3}\.[0-9]{3}")
+_SAFE_UNQUOTED = lazy_pattern(r"[\w./][\w./ -]*(?<! )")
 
 
 def plain_value(text: str) -> Scalar:

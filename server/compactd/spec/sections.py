@@ -1,13 +1,13 @@
 """A spec's `sources`, worked out from its own list and its parent's."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from compactd.patterns import lazy_pattern
 from compactd.spec.defaults import title_of
 from compactd.spec.model import Render, Source, Spec, tag_for
 
-_HEADING_MARKS = re.compile(r"#{1,6}(?= )")
+_HEADING_MARKS = lazy_pattern(r"#{1,6}(?= )")
 # Hosts and other compactors look for the file lists at the end of a summary.
 _LAST = "file-awareness"
 

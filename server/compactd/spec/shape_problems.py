@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
+from msgspec.structs import replace
 from pydantic_core import ErrorDetails
 
+from compactd.patterns import lazy_pattern
 from compactd.spec.document import Document
 from compactd.spec.locations import BUILT_IN
 from compactd.spec.model import MECHANICAL_EXTRACTS
@@ -20,7 +21,7 @@ _EXPECTED = {
     "dict_type": "a mapping",
     "model_type": "a mapping",
 }
-_NUMBER_AS_TYPED = re.compile(r"(\d{1,9}|\d{1,3}(?:[.,_'\s]\d{3}){1,3})\s?(k)?(?: tokens)?", re.I)
+_NUMBER_AS_TYPED = lazy_pattern(r"(\d{1,9}|\d{1,3}(?:[.,_'\s]\d{3}){1,3})\s?(k)?(?: tokens)?", re.I)
 
 
 def unknown_keys(document: Document) -> Iterator[Problem]:

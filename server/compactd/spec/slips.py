@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from compactd.patterns import lazy_pattern
 from compactd.spec.lines import YamlLine, YamlLines
 from compactd.spec.problem import Fix, Problem, Replacement, Span
 from compactd.spec.quoting import PAIR, missing_block_mark, missing_quotes, missing_quotes_in_flow
@@ -13,9 +14,9 @@ from compactd.text import head
 # Spaces that are pasted from web pages or typed by an input method, and that YAML takes for letters.
 ODD_SPACES = "\xa0\u2002\u2003\u2007\u2009\u202f\u3000"
 
-_INDENT = re.compile(f"[ \t{ODD_SPACES}]*")
-_NO_COLON = re.compile(r" *+(?:- ++)?(?P<key>\w[\w.-]*+)(?P<gap>\s*+[:=：;]\s*+|\s*+)(?P<rest>.*)")
-_NO_SPACE_AFTER_DASH = re.compile(r" *+(-)\w")
+_INDENT = lazy_pattern(f"[ \t{ODD_SPACES}]*")
+_NO_COLON = lazy_pattern(r" *+(?:- ++)?(?P<key>\w[\w.-]*+)(?P<gap>\s*+[:=：;]\s*+|\s*+)(?P<rest>.*)")
+_NO_SPACE_AFTER_DASH = lazy_pattern(r" *+(-)\w")
 _LINES_LOOKED_AT = 200
 _LINES_BLAMED = 3
 

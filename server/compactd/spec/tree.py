@@ -1,31 +1,32 @@
 """YAML text as a tree of nodes. libyaml's own composer recurses without a bound, and forgets aliases."""
 
 import re
-from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import yaml
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd import limits
+from compactd.patterns import lazy_pattern
 from compactd.spec.problem import Problem, Span
 
 # libyaml takes these for line breaks or skips them, as YAML 1.1 did. It is shown stand-ins instead.
 _ORDINARY_IN_1_2 = "\x85\u2028\u2029\ufeff"
 _STAND_INS = "\U0010fffa\U0010fffb\U0010fffc\U0010fffd"
 _HIDE, _REVEAL = str.maketrans(_ORDINARY_IN_1_2, _STAND_INS), str.maketrans(_STAND_INS, _ORDINARY_IN_1_2)
-_ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s*)*")
+_ANCHOR_AND_TAG = lazy_pattern(r"(?:[&!]\S*\s*)*")
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 
 
-@dataclass
-class Node:
+class Node(Struct):
     kind: Literal["scalar", "list", "mapping"]
     span: Span
     text: str = ""
     # A scalar with no quotes, or a collection with no brackets.
     is_bare: bool = True
     # A mapping's keys and values alternate.
-    children: list["Node"] = field(default_factory=list)
+    children: list["Node"] = []
 
 
 class Refused(Exception):
@@ -33,12 +34,10 @@ class Refused(Exception):
         self.problem = Problem("limit", message, span)
 
 
-@dataclass
 class Unreadable(Exception):
-    reason: str
-    offset: int
-    # Where the scalar or bracket began that was still being read. That is often the real mistake.
-    opened: int | None = None
+    def __init__(self, reason: str, offset: int, opened: int | None = None) -> None:
+        """`opened` is where the scalar or bracket being read began. That is often the real mistake."""
+        self.reason, self.offset, self.opened = reason, offset, opened
 
 
 def check_limits(depth: int, count: int, span: Span) -> None:

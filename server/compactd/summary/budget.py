@@ -1,6 +1,6 @@
 """The limits on one summary."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from compactd.spec.resolve import BUILT_IN, ResolvedSpec, bundled_spec
 from compactd.summary.fitting.room import Room
@@ -10,8 +10,7 @@ _WINDOW_SHARE = 4
 CHARS_PER_TOKEN = 4
 
 
-@dataclass(frozen=True)
-class Budget:
+class Budget(Struct, frozen=True):
     """Tokens are the conversation's own, with the margin."""
 
     resolved: ResolvedSpec

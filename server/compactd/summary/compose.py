@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
 
-from msgspec import structs
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.api.results import Pin
 from compactd.conversation.markers import recall_line
@@ -43,8 +43,7 @@ _TARGET_SHARE_WITH_NOTES = 0.62
 _STAND_INS = ("now", "instructions", "user-messages", "story", "commands", "file-awareness")
 
 
-@dataclass(frozen=True)
-class Composed:
+class Composed(Struct, frozen=True):
     text: str
     # What became of each section that had anything to show, and what makes each extract's artifact.
     placed: dict[str, Placed]
@@ -98,8 +97,8 @@ def _sections(viewpoint: Viewpoint, budget: Budget, meter: Meter) -> Sections:
         said, facts = without_dropped(viewpoint.latest.requests, dropped), viewpoint.facts
         viewpoint = replace(
             viewpoint,
-            facts=structs.replace(facts, requests=said[: len(facts.requests)]),
-            latest=structs.replace(viewpoint.latest, requests=said),
+            facts=replace(facts, requests=said[: len(facts.requests)]),
+            latest=replace(viewpoint.latest, requests=said),
         )
     viewpoint = replace(
         viewpoint,

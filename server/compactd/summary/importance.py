@@ -2,7 +2,9 @@
 
 import re
 
-_WORD = re.compile(r"[^\W\d]\w{4,40}")
+from compactd.patterns import lazy_pattern
+
+_WORD = lazy_pattern(r"[^\W\d]\w{4,40}")
 _MOST_TERMS = 16
 _COMPARED_CHARS = 400
 _RELEVANCE_WEIGHT = 0.5

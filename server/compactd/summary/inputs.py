@@ -1,18 +1,18 @@
 """What a summary is made from, besides the conversation and the spec. The caller looks these up."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from compactd.api.results import Pin
 from compactd.git.working_tree import WorkingTree
 from compactd.text import Json
 
 
-@dataclass(frozen=True)
-class ModelNotes:
+class ModelNotes(Struct, frozen=True):
     # Each model extract that has a value, and the extracts that miss the newest messages.
-    values: Mapping[str, Json] = field(default_factory=dict)
+    values: Mapping[str, Json] = {}
     behind: Collection[str] = ()
     # They are a fresh handover note, so the story need not be told.
     tell_the_story: bool = False
@@ -34,8 +34,7 @@ class HostSummary(NamedTuple):
     is_current: bool = False
 
 
-@dataclass(frozen=True)
-class Observations:
+class Observations(Struct, frozen=True):
     tree: WorkingTree | None = None
     pins: Sequence[Pin] = ()
     # The ids of the standing instructions that the user has dropped.
@@ -43,8 +42,8 @@ class Observations:
     # How many of the turns are from an earlier conversation, which this one continues.
     continued_turns: int = 0
     # By path, the files that the spec shows or shares: parsed if they are JSON, and otherwise as text.
-    json_files: Mapping[str, Json] = field(default_factory=dict)
-    text_files: Mapping[str, str] = field(default_factory=dict)
+    json_files: Mapping[str, Json] = {}
+    text_files: Mapping[str, str] = {}
     host_summary: HostSummary = field(default_factory=HostSummary)
     # The host itself keeps the newest of the user's typed messages, up to this many bytes.
     bytes_kept_by_host: int = 0

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
 
+from msgspec import Struct
+from msgspec.structs import replace
+
+from compactd.patterns import lazy_pattern
 from compactd.spec.model import Extract, Render, Source, Spec
 from compactd.summary.fitting.fill import capped
 from compactd.summary.fitting.notes import NotesView
@@ -18,7 +21,7 @@ from compactd.tokens.counting import Meter
 from compactd.workspace import in_archive
 
 _STALE = "(Stale: written at an earlier compaction. Where other sections differ, they are right.)"
-_GIVES_TO_USER = re.compile(
+_GIVES_TO_USER = lazy_pattern(
     r"user|human|owner|operator|verbatim|pinned|usuari|utilisateur|nutzer|пользовател|用户|ユーザー|사용자",
     re.I,
 )
@@ -34,14 +37,13 @@ def built_in_names(spec: Spec) -> frozenset[str]:
     )
 
 
-@dataclass(frozen=True)
-class Sections:
+class Sections(Struct, frozen=True):
     """Makes the sections of one summary."""
 
     spec: Spec
     viewpoint: Viewpoint
     meter: Meter
-    _own: dict[str, Section] = field(default_factory=dict, init=False)
+    _own: dict[str, Section] = {}
 
     def own(self, name: str) -> Section:
         """What this conversation gives the extract, with no cap. Its data is None for notes with no value."""

@@ -4,13 +4,14 @@ import binascii
 import functools
 import itertools
 import math
-import re
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
+from compactd.patterns import lazy_pattern
 from compactd.text import rough_tokens
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _SLICE_CHARS = 16_000
 _CACHED_CHARS = 4_000
 _OPENING_BYTES = 1_000
 # No token spans the end of this match, so the counts of the pieces add up exactly.
-_BEFORE_ENTRY = re.compile(r"\n(?=[-\[#<])")
+_BEFORE_ENTRY = lazy_pattern(r"\n(?=[-\[#<])")
 _SAMPLES, _SAMPLE_CHARS = 64, 160
 _loading, _is_rough = threading.Lock(), threading.Event()
 
@@ -99,8 +100,7 @@ def extrapolated(content: bytes) -> int:
     return round(count(start.decode(errors="ignore")) * len(content) / max(len(start), 1))
 
 
-@dataclass(frozen=True)
-class Meter:
+class Meter(Struct, frozen=True):
     """Counts as the conversation's own model is expected to."""
 
     margin: float = DEFAULT_MARGIN

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 from compactd.errors import InputError
 from compactd.git.checkout import Checkout
+from compactd.patterns import lazy_pattern
 from compactd.workspace.project import Project, archive_named_by, recorded_folders
 
 SPECS_DIR = ".pi/compaction"
@@ -31,12 +31,12 @@ DATABASE_FILE = f"{ARCHIVE}/{DATABASE_NAME}"
 STATS_FILE = f"{ARCHIVE}/{STATS_NAME}"
 PREVIEWS_DIR = f"{ARCHIVE}/previews"
 
-_ARCHIVED_ARTIFACT = re.compile(rf"{ARCHIVE}/[\w-]+\.json")
+_ARCHIVED_ARTIFACT = lazy_pattern(rf"{ARCHIVE}/[\w-]+\.json")
 _OWN_FILES = tuple(f"{STATE_DIR}/{name}" for name in (DATABASE_NAME, STATS_NAME, "previews/"))
 # The folders of `.pi` that Pi's docs, or compactd, give a meaning.
 _PI_FOLDERS = {"agent", "agents", "compaction", "extensions", "git", "npm", "prompts", "skills", "themes"}
 # Agents load these from any folder that they work in.
-_AGENTS_FILE = re.compile(r"(?:agents|claude|gemini)(?:\.\w+)?\.md|(?:opencode|mcp)\.json")
+_AGENTS_FILE = lazy_pattern(r"(?:agents|claude|gemini)(?:\.\w+)?\.md|(?:opencode|mcp)\.json")
 
 
 def normalise(path: str) -> str:

@@ -6,20 +6,20 @@ keeps it and a clone starts empty. Until the id is written, or with no repositor
 
 import hashlib
 import os
-import re
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
+from msgspec import Struct
 
 from compactd.errors import StoreError
 from compactd.git.checkout import Checkout
+from compactd.patterns import lazy_pattern
 
 HOME_VARIABLE = "COMPACTD_HOME"
 _ID_FILE = "compactd-id"
-_ID = re.compile(rb"[0-9a-f]{32}")
+_ID = lazy_pattern(rb"[0-9a-f]{32}")
 # In an archive: each folder from which it was written, one to a line.
 _FOLDERS_FILE = "folders.txt"
 
@@ -50,8 +50,7 @@ def recorded_folders(archive: Path) -> list[Path]:
         return []
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(Struct, frozen=True):
     # The workspace's root, which in a repository may be below the checkout's.
     root: Path
     checkout: Checkout | None

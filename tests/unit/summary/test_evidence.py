@@ -1,9 +1,9 @@
 """Calls are quoted with what the host reported, and nothing is concluded from them."""
 
 import re
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from compactd.summary.compose import summarise
 from compactd.summary.facts.output import gist

@@ -1,22 +1,22 @@
 """Changing the words in a host's JSON, while it stays a message that its reader and its provider accept."""
 
 import json
-import re
 from collections.abc import Callable, Container, Iterator
 
 from compactd.archive.model import FORGOTTEN
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 # Below these, in any of the formats that are read, the keys and values are a tool's and not the host's.
 _ARGUMENTS = ("arguments", "input", "args", "action")
 _FREE_FORM = (*_ARGUMENTS, "details", "toolUseResult", "metadata")
-_STRUCTURAL_KEY = re.compile(
+_STRUCTURAL_KEY = lazy_pattern(
     r"role|status|phase|timestamp|stopReason|stop_reason|api|provider|model|name|tool|toolName|media_type"
     r"|(?:\w*_)?(?:type|id|uuid)|subtype|\w+(?:Type|Id|ID|Uuid|UUID)"
 )
 # Later messages' paths are read against these.
 _PLACES = ("cwd", "directory")
-_TOKEN = re.compile(r"\S{0,500}")
+_TOKEN = lazy_pattern(r"\S{0,500}")
 
 
 def words_of(raw: Json) -> Iterator[str]:

@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from compactd.archive import checkpoints, log, pins, schema, sessions
 from compactd.archive.forgetting import rules

@@ -17,6 +17,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from compactd.patterns import lazy_pattern
 from compactd.text import one_line
 
 Span = tuple[int, int]
@@ -29,10 +30,10 @@ _SHORT_BYTES = 12
 _COLOUR = r"\x1b\[[0-9;]*[mK]"
 _ESCAPE = r"ud[89ab]..\\+ud[c-f]..|u[0-9a-f]{4}|[nrtbf]"
 # JSON inside a text is escaped once, or more often. `C:\temp` is not escaped at all, so each is tried.
-_AS_IT_IS = re.compile(_COLOUR)
+_AS_IT_IS = lazy_pattern(_COLOUR)
 _ESCAPED = (
-    re.compile(rf"{_COLOUR}|&lt;|\\(?:\\|{_ESCAPE})", re.I),
-    re.compile(rf"\\\\++(?:{_ESCAPE})?", re.I),
+    lazy_pattern(rf"{_COLOUR}|&lt;|\\(?:\\|{_ESCAPE})", re.I),
+    lazy_pattern(rf"\\\\++(?:{_ESCAPE})?", re.I),
 )
 
 

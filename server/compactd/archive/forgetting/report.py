@@ -1,8 +1,7 @@
 """What a forgetting found or did, for the user to read."""
 
+from compactd.api.archive import ForgetParams, ForgetResult, Hit
 from compactd.api.hits import hit_text
-from compactd.api.params import ForgetParams
-from compactd.api.results import ForgetResult, Hit
 from compactd.archive.forgetting.erasure import Erasure
 from compactd.archive.forgetting.fingerprint import Searchable
 from compactd.archive.inventory import Inventory

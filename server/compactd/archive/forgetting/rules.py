@@ -4,7 +4,9 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from compactd.archive.forgetting.fingerprint import Fingerprint, fingerprint, of_skeleton, skeleton
 from compactd.archive.model import Signs
@@ -20,22 +22,21 @@ _PIECES_FROM_EACH_END = 100
 _FINGERPRINTS = ("texts", "heads", "tails", "quotes", "summaries")
 
 
-@dataclass
-class ForgetRule:
+class ForgetRule(Struct):
     # A text, and each long line of it: a file that is read has numbers between its lines.
-    texts: list[Fingerprint] = field(default_factory=list)
+    texts: list[Fingerprint] = []
     # The rest count in summaries only. The text's two ends, for where it was cut, and its length.
-    heads: list[Fingerprint] = field(default_factory=list)
-    tails: list[Fingerprint] = field(default_factory=list)
+    heads: list[Fingerprint] = []
+    tails: list[Fingerprint] = []
     characters: int = 0
     # Pieces of a message, and compactd's own summaries that were made from forgotten messages.
-    quotes: list[Fingerprint] = field(default_factory=list)
-    summaries: list[Fingerprint] = field(default_factory=list)
+    quotes: list[Fingerprint] = []
+    summaries: list[Fingerprint] = []
     # Records' hashes, from `Signs`. The first are forgotten wherever they come. The second are forgotten in
     # their session, and the third in any session that is evidently a copy.
-    anywhere: list[int] = field(default_factory=list)
-    by_session: dict[str, list[int]] = field(default_factory=dict)
-    in_copies: list[int] = field(default_factory=list)
+    anywhere: list[int] = []
+    by_session: dict[str, list[int]] = {}
+    in_copies: list[int] = []
     # The session that was forgotten whole, or the time before which everything was.
     session: str | None = None
     before: int = 0
@@ -87,7 +88,7 @@ def add(db: sqlite3.Connection, rule: ForgetRule, number: int = 0) -> None:
     # By the clock, so that a store that was made anew repeats no generation of the one before it.
     number = number or max(generation(db) + 1, time.time_ns() // 1_000_000)
     prints = {name: [[*each] for each in getattr(rule, name)] for name in _FINGERPRINTS}
-    db.execute("INSERT INTO forgotten VALUES (?, ?)", (number, packed(vars(rule) | prints)))
+    db.execute("INSERT INTO forgotten VALUES (?, ?)", (number, packed(asdict(rule) | prints)))
 
 
 def lift(db: sqlite3.Connection, numbers: Iterable[int]) -> None:

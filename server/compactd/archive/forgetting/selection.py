@@ -3,8 +3,9 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import groupby
+
+from msgspec import Struct
 
 from compactd.archive import checkpoints, log
 from compactd.archive.forgetting import rules
@@ -21,17 +22,16 @@ from compactd.text import Json
 ReadTranscript = Callable[[str], Sequence[Record]]
 
 
-@dataclass
-class Selection:
+class Selection(Struct):
     rule: ForgetRule
     # By ref: the records that hold something to forget, and what those that stay in the log become.
-    matches: dict[int, Logged] = field(default_factory=dict)
-    replacements: dict[int, Json] = field(default_factory=dict)
+    matches: dict[int, Logged] = {}
+    replacements: dict[int, Json] = {}
     # The records that are forgotten as a whole, rather than for a text in them.
-    erased: set[int] = field(default_factory=set)
+    erased: set[int] = set()
     # The sessions that go, and for each session that holds some of their records too, how many.
-    sessions: set[str] = field(default_factory=set)
-    heirs: dict[str, int] = field(default_factory=dict)
+    sessions: set[str] = set()
+    heirs: dict[str, int] = {}
 
 
 def of_text(db: sqlite3.Connection, inventory: Inventory, text: str) -> Selection:

@@ -1,10 +1,10 @@
 """Taking what is forgotten out of texts and records."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby
+
+from msgspec.structs import replace
 
 from compactd.archive.forgetting.editing import edited, emptied, words_of
 from compactd.archive.forgetting.fingerprint import Searchable, Span
@@ -15,10 +15,11 @@ from compactd.conversation.model import Record, Role
 from compactd.conversation.summaries import in_its_part
 from compactd.hosts.load import converted
 from compactd.memo import Memo
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 # How summaries and stubs show that they have cut a text.
-_CUT = re.compile(r"\[… \d+ characters cut[^\]\n]{0,20}\]|…|\.\.\.")
+_CUT = lazy_pattern(r"\[… \d+ characters cut[^\]\n]{0,20}\]|…|\.\.\.")
 # Any conversation may hold an "ok". To be a copy, equal records need a time or company, and this much text.
 _TIMED_COPY_CHARS, _UNTIMED_COPY_CHARS = 12, 40
 _REMEMBERED_RECORDS = 50_000

@@ -1,19 +1,19 @@
 """What erased messages have left in a file that many sessions add to, where nothing says who added what."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from compactd.archive.model import FORGOTTEN
+from compactd.patterns import lazy_pattern
 from compactd.text import Json, one_line, strings
 
-_CUT = re.compile(r"\[…[^\]]*\]|…")
+_CUT = lazy_pattern(r"\[…[^\]]*\]|…")
 # Shorter words are seldom anyone's own.
-_WORD = re.compile(r"\w{4,}|\d\w*")
+_WORD = lazy_pattern(r"\w{4,}|\d\w*")
 
 
-@dataclass(frozen=True)
-class Traces:
+class Traces(Struct, frozen=True):
     # Those of the erased messages. An entry that cites one may have been found in another message too.
     refs: Collection[str] = ()
     texts: Collection[str] = ()

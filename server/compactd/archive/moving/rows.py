@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby
+
+from msgspec.structs import replace
 
 from compactd.archive import checkpoints, log, pins, readings, schema
 from compactd.archive.forgetting import rules, selection

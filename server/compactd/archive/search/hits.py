@@ -3,9 +3,8 @@
 import sqlite3
 from collections.abc import Sequence
 
+from compactd.api.archive import Hit, Image, RecallParams, RecallResult
 from compactd.api.base import milliseconds
-from compactd.api.params import RecallParams
-from compactd.api.results import Hit, Image, RecallResult
 from compactd.archive import log
 from compactd.archive.model import Logged
 from compactd.archive.passages import pieces, shown_text, source_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from compactd.api.params import RecallParams
+from compactd.api.archive import RecallParams
 from compactd.archive import checkpoints
 from compactd.archive.database import Database
 from compactd.archive.history import History

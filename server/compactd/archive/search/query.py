@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from compactd.archive.search import words
+from compactd.patterns import lazy_pattern
 
 _MOST_WORDS, _WORD_CHARS, _MOST_TERMS = 48, 300, 48
 # English function words, and those with which a question is put. In other languages, rarity does their work.
@@ -23,11 +24,13 @@ _OF_THE_END = frozenset(
 _ABOUT_THE_TALK = frozenset(
     "user users agent assistant say said ask asked tell told mention mentioned want wanted wants".split()
 )
-_ENDING = re.compile(r"(?:ations?|ions?|ings?|ments?|ie[sd]|e[sd]?|ly|y|s)$")
-_POSSESSIVE = re.compile(r"['’]s$")
-_BRITISH, _AMERICAN = re.compile(r"(?<=\w{3})(?:our|is(?=e|ing|ation))"), {"our": "or", "is": "iz"}
+_ENDING = lazy_pattern(r"(?:ations?|ions?|ings?|ments?|ie[sd]|e[sd]?|ly|y|s)$")
+_POSSESSIVE = lazy_pattern(r"['’]s$")
+_BRITISH, _AMERICAN = lazy_pattern(r"(?<=\w{3})(?:our|is(?=e|ing|ation))"), {"our": "or", "is": "iz"}
 _PUNCTUATION = "\"'`*()[]{}<>?!,.:;“”‘’¿¡。，？！「」؟،؛"
-_LOOKS_LIKE_CODE = re.compile(r"\w[_./:=(\[@#\\-]\W{0,3}\w|[a-z][A-Z]|[a-zA-Z]\d|\d[a-zA-Z]|^[-./#$@]|^\W+$")
+_LOOKS_LIKE_CODE = lazy_pattern(
+    r"\w[_./:=(\[@#\\-]\W{0,3}\w|[a-z][A-Z]|[a-zA-Z]\d|\d[a-zA-Z]|^[-./#$@]|^\W+$"
+)
 _SHORTEST_PREFIX = 4
 
 

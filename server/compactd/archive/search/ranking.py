@@ -1,9 +1,9 @@
 """The messages that answer a query, each with its passages and without its repeats."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from compactd.archive.passages import source_of
 from compactd.archive.search.candidates import candidates, containing
@@ -12,6 +12,7 @@ from compactd.archive.search.library import Library
 from compactd.archive.search.query import Query
 from compactd.archive.search.read_back import Passage, read_back
 from compactd.archive.search.scoring import Scored, Scorer
+from compactd.patterns import lazy_pattern
 
 # It grows in steps, so that neighbouring pages come from one ranking.
 _CANDIDATES = 48
@@ -19,15 +20,14 @@ _CANDIDATES = 48
 _ALIKE = 0.85
 # What scores less than this share of the best has only a word or two in common with the query.
 _WEAKEST = 0.15
-_WORD, _WORD_WITHOUT_DIGITS = re.compile(r"\w+"), re.compile(r"[^\W\d]+")
+_WORD, _WORD_WITHOUT_DIGITS = lazy_pattern(r"\w+"), lazy_pattern(r"[^\W\d]+")
 
 
-@dataclass
-class RankedMessage:
+class RankedMessage(Struct):
     # Of one message, the best first.
-    passages: list[Passage] = field(default_factory=list)
+    passages: list[Passage] = []
     # The refs of other messages that say nearly the same.
-    repeats: set[str] = field(default_factory=set)
+    repeats: set[str] = set()
     # For a call: the passage of its result that matches too.
     answer: Passage | None = None
 

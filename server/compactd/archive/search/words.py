@@ -1,26 +1,27 @@
 """How text is divided into the words of the index. SQLite then folds and stems them."""
 
-import re
 import unicodedata
 from itertools import pairwise
+
+from compactd.patterns import lazy_pattern
 
 # Marks count as letters, or words in Indian scripts would fall apart at each vowel.
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 
 # These scripts put no space between words, or join particles to them.
-UNSPACED = re.compile(
+UNSPACED = lazy_pattern(
     r"[\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+"
 )
 # A capital that begins a word inside a name. With the letter first, `re` can skip ahead to it.
-_HUMP = re.compile(r"[A-Z](?:(?<=[a-z].)|(?<=\d.)(?=[a-z])|(?<=[A-Z]{3})(?=[a-z]{2}))")
-_NAME = re.compile(r"[A-Za-z0-9]++(?:[_.-]++[A-Za-z0-9]++)*+")
-_ACCENT = re.compile(r"[\u0300-\u036f]")
+_HUMP = lazy_pattern(r"[A-Z](?:(?<=[a-z].)|(?<=\d.)(?=[a-z])|(?<=[A-Z]{3})(?=[a-z]{2}))")
+_NAME = lazy_pattern(r"[A-Za-z0-9]++(?:[_.-]++[A-Za-z0-9]++)*+")
+_ACCENT = lazy_pattern(r"[\u0300-\u036f]")
 # Arabic and Hebrew are mostly written without these vowel marks, and Arabic often without the hamza.
 _OPTIONAL_MARKS = dict.fromkeys([*range(0x5B0, 0x5BE), 0x5C1, 0x5C2, 0x640, *range(0x64B, 0x653), 0x670])
 _PLAIN_SPELLING = _OPTIONAL_MARKS | str.maketrans("أإآٱىة", "اااايه")
 # They also join "and", "the", "in" and the like to the front of a word.
-JOINING = re.compile(r"[\u05d0-\u05ea\u0621-\u064a]{4,}")
-_JOINED_WORDS = re.compile(r"[وف]?(?:[بك]?ال|لل|[بكل])?|ו?ש?[בכלמ]?ה?")
+JOINING = lazy_pattern(r"[\u05d0-\u05ea\u0621-\u064a]{4,}")
+_JOINED_WORDS = lazy_pattern(r"[وف]?(?:[بك]?ال|لل|[بكل])?|ו?ש?[בכלמ]?ה?")
 # Longer ones are hashes and encoded data, whose parts mean nothing.
 _LONGEST_NAME = 60
 

@@ -11,6 +11,7 @@ from compactd.conversation.paths import is_absolute, within
 from compactd.conversation.shell import powershell
 from compactd.conversation.shell.effects import CHANGERS, INTERPRETERS, PROGRAMS, Touched, text_written
 from compactd.conversation.shell.syntax import NO_SCRIPT, Invocation, Script, Simple, Subshell
+from compactd.patterns import lazy_pattern
 
 __all__ = ["NO_SCRIPT", "Script", "Simple", "parse_script", "script_of", "within"]
 
@@ -22,11 +23,11 @@ _WRAPPERS = dict.fromkeys(("time", "nohup", "setsid", "command", "exec", "builti
     "timeout": ("-s", "-k"),
 }
 _SHELLS = {"bash": False, "sh": False, "zsh": False, "powershell": True, "pwsh": True, "cmd": True}
-_SCRIPT_OPTION = re.compile(r"-[a-z]{0,3}c|-command|/c", re.I)
+_SCRIPT_OPTION = lazy_pattern(r"-[a-z]{0,3}c|-command|/c", re.I)
 _MOVERS = frozenset(("cd", "pushd", "popd"))
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
-_PLAIN_PATH = re.compile(r"(?!/dev/|-|\d+$|\W+$)(?:[A-Za-z]:)?[\w./\\~@+=,#() \[\]-]{1,300}")
+_ASSIGNMENT = lazy_pattern(r"([A-Za-z_]\w*)=")
+_VARIABLE = lazy_pattern(r"\$(?:(\w+)|\{(\w+)\})")
+_PLAIN_PATH = lazy_pattern(r"(?!/dev/|-|\d+$|\W+$)(?:[A-Za-z]:)?[\w./\\~@+=,#() \[\]-]{1,300}")
 _DEEPEST_SHELL = 3
 _LONGEST_VALUE = 300
 

@@ -8,6 +8,7 @@ from tree_sitter import Language, Node
 from compactd.conversation.parsing import syntax_tree
 from compactd.conversation.shell.heredocs import fed_by, lifted, substituted
 from compactd.conversation.shell.syntax import PARSED_CHARS, Invocation, Split, Subshell
+from compactd.patterns import lazy_pattern
 
 _BASH = Language(tree_sitter_bash.language())
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", ";": ";", "&": "&"}
@@ -22,12 +23,12 @@ _GROUPS = frozenset(
 )
 _STATEMENTS = _COMMANDS | _GROUPS | {"variable_assignment", "test_command", "comment"}
 _REDIRECTS = ("file_redirect", "herestring_redirect")
-_FIRST_END = re.compile(rb"[;\n]|&&")
+_FIRST_END = lazy_pattern(rb"[;\n]|&&")
 _OUTPUTS = (">", ">>", ">|", "1>", "1>>", "&>", "&>>")
-_QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\$'((?:[^'\\]++|\\.)*+)'|\\(\W)""", re.S)
-_ESCAPED = re.compile(r"""\\(["\\$`])""")
+_QUOTED = lazy_pattern(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\$'((?:[^'\\]++|\\.)*+)'|\\(\W)""", re.S)
+_ESCAPED = lazy_pattern(r"""\\(["\\$`])""")
 # In `$'…'`.
-_C_ESCAPED, _C_ESCAPES = re.compile(r"""\\([nt'"\\])"""), {"n": "\n", "t": "\t"}
+_C_ESCAPED, _C_ESCAPES = lazy_pattern(r"""\\([nt'"\\])"""), {"n": "\n", "t": "\t"}
 
 
 def split(command: str) -> Split:

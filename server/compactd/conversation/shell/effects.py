@@ -1,7 +1,6 @@
 """The files that common programs read and write, going by their arguments."""
 
 import ntpath
-import re
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import pairwise
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from compactd.conversation.patches import Change, read_patch
 from compactd.conversation.shell.inline_code import written_by_code
 from compactd.conversation.shell.syntax import Invocation
+from compactd.patterns import lazy_pattern
 
 
 class Touched(NamedTuple):
@@ -20,11 +20,11 @@ class Touched(NamedTuple):
 
 
 _NOTHING = Touched()
-_SCRIPT_OPTION = re.compile(r"-[a-zA-Z0]{0,4}[ef]|--expression|--file")
-_IN_PLACE = re.compile(r"-[a-zA-Z0]{0,3}i|--in-place")
-_RECURSIVE = re.compile(r"-[a-zA-Z]{0,4}[rRa]|--recursive")
+_SCRIPT_OPTION = lazy_pattern(r"-[a-zA-Z0]{0,4}[ef]|--expression|--file")
+_IN_PLACE = lazy_pattern(r"-[a-zA-Z0]{0,3}i|--in-place")
+_RECURSIVE = lazy_pattern(r"-[a-zA-Z]{0,4}[rRa]|--recursive")
 # A substitution of plain text for plain text.
-_SUBSTITUTION = re.compile(r"s([/|#,@])((?:(?!\1)[^\\*\[^$]){1,300}+)\1((?:(?!\1)[^\\&$]){0,300}+)\1g?")
+_SUBSTITUTION = lazy_pattern(r"s([/|#,@])((?:(?!\1)[^\\*\[^$]){1,300}+)\1((?:(?!\1)[^\\&$]){0,300}+)\1g?")
 
 
 def text_written(words: list[str], invocation: Invocation) -> Touched:

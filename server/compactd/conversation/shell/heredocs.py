@@ -5,11 +5,13 @@ tree-sitter-bash 0.25 misreads common uses of them, such as `<<EOF 2>&1 | tail`,
 
 import re
 
-_HEREDOC = re.compile(r"""<<(?<!<<<)(-?)[ \t]*+(['"]?)\\?([A-Za-z_][\w.-]{0,60}+)\2""")
+from compactd.patterns import lazy_pattern
+
+_HEREDOC = lazy_pattern(r"""<<(?<!<<<)(-?)[ \t]*+(['"]?)\\?([A-Za-z_][\w.-]{0,60}+)\2""")
 _MOST_HEREDOCS = 100
 # What stands for a here-document, as the name of a file that is redirected to standard input.
 _LIFTED = "compactd-heredoc-"
-_SUBSTITUTED_HEREDOC = re.compile(rf"\$\(\s*cat\s+<{_LIFTED}(\d{{1,3}})\s*\)")
+_SUBSTITUTED_HEREDOC = lazy_pattern(rf"\$\(\s*cat\s+<{_LIFTED}(\d{{1,3}})\s*\)")
 
 
 def fed_by(target: str, heredocs: list[str]) -> str:

@@ -2,9 +2,11 @@
 
 import re
 
+from compactd.patterns import lazy_pattern
+
 _LITERAL = r"""(?:(?:pathlib\.)?Path\()?r?["']([^"'\\\n{}]{1,300})["']\)?"""
 _TARGET = rf"(?:{_LITERAL}|\b([A-Za-z_]\w{{0,60}}+))"
-_STATEMENT = re.compile(
+_STATEMENT = lazy_pattern(
     rf"\b([A-Za-z_]\w{{0,60}}+) ?= ?(?:{_LITERAL}(?=[ \t\r]*(?:$|[;#])))?"
     rf"""|\bopen\({_TARGET}, ?(?:mode ?= ?)?["'][wax]b?\+?["']"""
     rf"|(?<![\w.])(?<!/ ){_TARGET}\.write_(?:text|bytes)\("

@@ -3,25 +3,26 @@
 import re
 
 from compactd.conversation.shell.syntax import PARSED_CHARS, Invocation, Split, Subshell
+from compactd.patterns import lazy_pattern
 
-_SIGN = re.compile(
+_SIGN = lazy_pattern(
     r"[\s(]*+(?:(?:Get|Set|Add|New|Remove|Move|Copy|Rename|Out|Select|Test|Push|Write|Invoke|Start|Stop)"
     r"-[A-Z]|\$(?:env:)?\w++ ?= ?[^=]|@['\"]\r?\n|\[(?:System\.)?IO\.)"
 )
-_PIPED_CMDLET = re.compile(r"[|;] (?:Out-File|(?:Get|Set|Add)-Content|(?:Remove|Move|Copy|New)-Item)\b")
-_HERE_STRING = re.compile(r"""@(['"])\r?\n(.*?)(?:^\1@|\Z)""", re.S | re.M)
+_PIPED_CMDLET = lazy_pattern(r"[|;] (?:Out-File|(?:Get|Set|Add)-Content|(?:Remove|Move|Copy|New)-Item)\b")
+_HERE_STRING = lazy_pattern(r"""@(['"])\r?\n(.*?)(?:^\1@|\Z)""", re.S | re.M)
 _LIFTED = "compactd-here-string"
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""\#[^\n]*+|&&|\|\||[\d*]?>>?(?:&\d)?|[;|\n(){},=&]"""
     r"""|(?:[^\s'"`;|&(){},>$]++|\$\{[^}\n]{0,100}+\}|\$|`.|'[^']*+'|"(?:[^"`]++|`.)*+")++""",
     re.S,
 )
 _SEPARATORS = frozenset((";", "|", "&&", "||", "\n", "{", "}", "(", ")"))
 _KEYWORDS = frozenset("if else elseif foreach for while try catch finally & . @".split())
-_QUOTED = re.compile(r"""'((?:[^']++|'')*+)'|"((?:[^"`]++|`.)*+)\"""", re.S)
-_ESCAPED = re.compile("`(.)", re.S)
-_ASSIGNMENT = re.compile(r"\$(\w+)(?:=(.*))?", re.S)
-_WRITE_METHOD = re.compile(r"\[(?:System\.)?IO\.File\]::(?:Write|Append)All\w+", re.I)
+_QUOTED = lazy_pattern(r"""'((?:[^']++|'')*+)'|"((?:[^"`]++|`.)*+)\"""", re.S)
+_ESCAPED = lazy_pattern("`(.)", re.S)
+_ASSIGNMENT = lazy_pattern(r"\$(\w+)(?:=(.*))?", re.S)
+_WRITE_METHOD = lazy_pattern(r"\[(?:System\.)?IO\.File\]::(?:Write|Append)All\w+", re.I)
 # Each cmdlet with its built-in aliases, which include the commands of cmd.exe.
 _AS_POSIX = {
     name: program

@@ -1,8 +1,9 @@
 """A command line: first as a shell's syntax gives it, then as what it does."""
 
-from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from compactd.conversation.patches import Change
 
@@ -10,15 +11,14 @@ from compactd.conversation.patches import Change
 PARSED_CHARS = 20_000
 
 
-@dataclass(slots=True)
-class Invocation:
+class Invocation(Struct):
     """Words with their quotes removed, and their variables as written."""
 
     words: list[str]
     before: str = ""
     after: str = ""
     # The files that standard output goes to.
-    outputs: list[str] = field(default_factory=list)
+    outputs: list[str] = []
     appends: bool = False
     # Text that it is fed: a here-document, or a string.
     input: str = ""

@@ -4,11 +4,11 @@ Each list of keys has the spellings of the hosts that we read, of their extensio
 and of other coding agents whose messages arrive as plain API messages.
 """
 
-import re
 from typing import Any
 
 from compactd.conversation.loose import as_list, as_mapping, as_text, first_text
 from compactd.conversation.patches import Change, Patch, hunks, read_patch
+from compactd.patterns import lazy_pattern
 
 REMOVALS = frozenset(("delete", "remove", "rm", "unlink", "trash"))
 MOVES = frozenset(("move", "rename", "mv", "copy"))
@@ -30,7 +30,7 @@ _EDITS = ("edits", "replacements", "changes", "multi", "operations", "diffs")
 _PATCH = ("input", "patch", "patchText", "diff", "unified_diff")
 # With one of these, a path is in some service and not on this disk.
 _ELSEWHERE = frozenset(("owner", "repo", "repository", "bucket", "project_id", "url", "host", "channel"))
-_URL = re.compile(r"(?!file:)[a-z][a-z0-9+]{1,20}://")
+_URL = lazy_pattern(r"(?!file:)[a-z][a-z0-9+]{1,20}://")
 
 
 def paths_in(arguments: dict[str, Any]) -> list[str]:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from compactd.conversation.loose import as_text, first_text
 from compactd.conversation.model import Kind
 from compactd.conversation.tools import file_arguments
+from compactd.patterns import lazy_pattern
 
 # The `tools` setting: a name or a pattern, and its kind.
 ToolKinds = Mapping[str, str]
@@ -59,7 +60,7 @@ SHARED_TOOLS = tools_by_kind(
         Kind.OTHER: "toolsearch tool_search wait submit finish final_answer attempt_completion",
     }
 ) | {"skill": Tool(Kind.OTHER, skill=("skill", "name", "id", "command"))}
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_WORD = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SHELLS = _words(
     "bash sh zsh shell powershell pwsh terminal exec execute run command cmd process monitor ssh"
 )
@@ -97,8 +98,8 @@ _QUESTION_ARGUMENTS = _words(
     "question questions prompt query message text title header context options choices follow_up timeout"
 )
 _AGENTS = _words("agent agents subagent subagents delegate task subtask")
-_QUERIES = re.compile(r"\s*+(?:select|with|show|describe|explain|pragma)\b", re.I)
-_STATEMENTS = re.compile(
+_QUERIES = lazy_pattern(r"\s*+(?:select|with|show|describe|explain|pragma)\b", re.I)
+_STATEMENTS = lazy_pattern(
     r"\s*+(?:insert into|update \S+ set|delete from|(?:drop|alter|create) table)\b", re.I
 )
 _LONGEST_NAME = 200

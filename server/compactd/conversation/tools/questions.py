@@ -6,21 +6,22 @@ from typing import Any
 
 from compactd.conversation.loose import as_list, as_mapping, as_text, first_text, parsed_object
 from compactd.conversation.model import Call, Message, ToolResult, UserMessage
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 _QUESTION = ("question", "prompt", "title", "message", "query", "text", "header")
 _ANSWER = ("answer", "answers", "response", "selections", "selected", "selectedOptions", "label", "value")
 _TYPED = ("text", "customInput", "custom", "notes", "note", "comment")
-_NO_ANSWER = re.compile(
+_NO_ANSWER = lazy_pattern(
     r"\[[^\]]*+\]\Z|\W{0,3}"
     r"(?:(?:the )?(?:user|question|questionnaire|request|dialog|prompt|selection) (?:has |was )?"
     r"(?:cancel|dismiss|declin|skip|did not|didn't|reject|timed out|sent|posted|queued|submitted)"
     r"|no (?:answer|response|reply)|error:|waiting for|unanswered\Z|cancell?ed\W?\Z|timed out)",
     re.I,
 )
-_PAIRS_OPENING = re.compile(r"(?:The user|User has|Your questions have been) answered", re.I)
-_PAIR = re.compile(r'"([^"\n]{1,2000})"="(.{0,2000}?)"(?=[,.] |\.?\Z| notes: )', re.S)
-_LEAD_IN = re.compile(
+_PAIRS_OPENING = lazy_pattern(r"(?:The user|User has|Your questions have been) answered", re.I)
+_PAIR = lazy_pattern(r'"([^"\n]{1,2000})"="(.{0,2000}?)"(?=[,.] |\.?\Z| notes: )', re.S)
+_LEAD_IN = lazy_pattern(
     r"(?:the )?(?:user|human)(?:'s)? (?:answer(?:ed)?|(?P<chose>selected|chose)|wrote|respon(?:ded|se)|"
     r"repl(?:ied|y)|said): ?(?(chose)(?:\d{1,2}\. )?)|<answer>\s*",
     re.I,

@@ -19,6 +19,7 @@ from compactd.errors import InputError
 from compactd.hosts.anthropic.reader import blocks_of
 from compactd.hosts.claude_code.branch import text_of
 from compactd.hosts.reading.user_text import tagged
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 # As editor-clients/claude-code/hooks/shapes.ts writes it.
@@ -33,7 +34,7 @@ _ROOM = {"skill": 100_000, "rules": 20_000}
 _LONGEST_SKILL = 20_000
 _CUT = "\n[The rest is left out. Load the skill again to read it.]"
 _KINDS = ("rules", "skill", "plan", "mode")
-_CARRIED = re.compile(
+_CARRIED = lazy_pattern(
     rf'^<carried-({"|".join(_KINDS)}) from="([^"\n]*)">\n(.*?)\n</carried-\1>$', re.M | re.S
 )
 

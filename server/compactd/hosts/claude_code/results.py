@@ -7,16 +7,17 @@ from compactd.conversation.loose import as_int, as_mapping, as_text, first_text
 from compactd.conversation.model import Call, Kind, Message, ToolResult, UserMessage
 from compactd.hosts.reading.content import read_content
 from compactd.hosts.reading.user_text import tagged
+from compactd.patterns import lazy_pattern
 
-_BACKGROUND = re.compile(
+_BACKGROUND = lazy_pattern(
     r"Command (?:(?:running in background|was manually backgrounded by user) with ID: "
     r"|[^\n]{0,100}moved to the background \(ID: )(\w+)"
 )
-_LAUNCHED = re.compile(r"Async agent launched[^\n]*+\nagentId: (\w+)")
-_AGENT_FOOTER = re.compile(r"\n?^agentId: \w+[^\n]*+(?:\n<usage>[^<]*+</usage>)?\s*\Z", re.M)
-_POLLED = re.compile(r"<status>(\w+)</status>(?:\s*<exit_code>(-?\d{1,10})</exit_code>)?")
+_LAUNCHED = lazy_pattern(r"Async agent launched[^\n]*+\nagentId: (\w+)")
+_AGENT_FOOTER = lazy_pattern(r"\n?^agentId: \w+[^\n]*+(?:\n<usage>[^<]*+</usage>)?\s*\Z", re.M)
+_POLLED = lazy_pattern(r"<status>(\w+)</status>(?:\s*<exit_code>(-?\d{1,10})</exit_code>)?")
 _HEADER_CHARS = 400
-_REASON = re.compile(r"(?:To tell you how to proceed, the|The) user said:\n")
+_REASON = lazy_pattern(r"(?:To tell you how to proceed, the|The) user said:\n")
 _AFTER_REASON = "\n\nNote: The user's next message may contain"
 
 

@@ -1,7 +1,6 @@
 """What Claude Code keeps in the folder beside a session's file."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,9 +13,12 @@ from compactd.hosts.anthropic.reader import blocks_of
 from compactd.hosts.reading.base import StoredOutput, Subagent
 from compactd.hosts.reading.content import read_content
 from compactd.hosts.reading.entries import stamp_of
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
-_STORED_OUTPUT = re.compile(r"(?:saved to|saved at):? [^\n]{0,1000}?[/\\]tool-results[/\\]([\w.-]{1,200}\w)")
+_STORED_OUTPUT = lazy_pattern(
+    r"(?:saved to|saved at):? [^\n]{0,1000}?[/\\]tool-results[/\\]([\w.-]{1,200}\w)"
+)
 _NOTICE_CHARS = 1_500
 
 

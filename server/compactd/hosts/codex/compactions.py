@@ -1,7 +1,6 @@
 """What a rollout says of its last compaction. It is found from the file's end, without reading the rest."""
 
 import mmap
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,12 +9,13 @@ from compactd.conversation.loose import as_list, as_mapping, as_text, parsed_obj
 from compactd.conversation.markers import is_own_summary
 from compactd.hosts.codex.user_text import split
 from compactd.hosts.reading.content import read_content
+from compactd.patterns import lazy_pattern
 
 # Inside a JSON string the quotes would be escaped, so these match only the rollout's own fields.
 _COMPACTED = (b'"type":"compacted"', b'"type": "compacted"')
-_REPLY = re.compile(rb'"role": ?"assistant"|"type": ?"(?:function|custom_tool)_call"')
-_USED = re.compile(rb'"last_token_usage": ?\{[^}]{0,400}?"total_tokens": ?(\d{1,9})')
-_WINDOW = re.compile(rb'"model_context_window": ?(\d{1,9})')
+_REPLY = lazy_pattern(rb'"role": ?"assistant"|"type": ?"(?:function|custom_tool)_call"')
+_USED = lazy_pattern(rb'"last_token_usage": ?\{[^}]{0,400}?"total_tokens": ?(\d{1,9})')
+_WINDOW = lazy_pattern(rb'"model_context_window": ?(\d{1,9})')
 # Enough to reach back to an earlier compaction.
 _RECENT_BYTES = 16 * 1024 * 1024
 

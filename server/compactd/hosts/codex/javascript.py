@@ -13,14 +13,15 @@ from tree_sitter import Language, Node
 
 from compactd.conversation.loose import JSON_DECODER, parsed
 from compactd.conversation.parsing import syntax_tree
+from compactd.patterns import lazy_pattern
 from compactd.text import to_json
 
 GAP = "…"
 
 _JAVASCRIPT = Language(tree_sitter_javascript.language())
-_ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
-_OPENING_CALL = re.compile(r"(?:const \w++ = |text\()?await tools\.(\w++)\(")
-_STRING_OR_KEY = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|(?<!\w)\w++(?=:)', re.S)
+_ESCAPE = lazy_pattern(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
+_OPENING_CALL = lazy_pattern(r"(?:const \w++ = |text\()?await tools\.(\w++)\(")
+_STRING_OR_KEY = lazy_pattern(r'("(?:[^"\\]++|\\.)*+"?)|(?<!\w)\w++(?=:)', re.S)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _FUNCTIONS = ("arrow_function", "function_expression", "function_declaration")
 _BRANCHES = frozenset(

@@ -1,7 +1,6 @@
 """Which lines of a Codex rollout are the conversation, and what its other lines add to them."""
 
 import html
-import re
 from typing import Any
 
 from compactd.conversation.loose import as_id, as_int, as_list, as_mapping, as_text, parsed_object
@@ -12,6 +11,7 @@ from compactd.hosts.reading import added
 from compactd.hosts.reading.content import read_content
 from compactd.hosts.reading.printed import SCRIPT_HEADER
 from compactd.hosts.reading.user_text import tagged, user_messages
+from compactd.patterns import lazy_pattern
 
 Line = dict[str, Any]
 
@@ -20,11 +20,11 @@ RESUMED, JOB_END = "script", "job-end"
 # The field that it adds to a sub-agent's prompts, which its parent wrote in the user's role.
 FROM_PARENT = "from_parent"
 
-_RUNNING = re.compile(r'(?:"session_id": ?|session ID )(\d{1,12})')
+_RUNNING = lazy_pattern(r'(?:"session_id": ?|session ID )(\d{1,12})')
 _GOAL_REMINDERS = ('<codex_internal_context source="goal">', "<goal_context>")
 _HEADER_CHARS = 200
 # Such an id begins with the time at which it was made.
-_TIMED_ID = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4})-7")
+_TIMED_ID = lazy_pattern(r"([0-9a-f]{8}-[0-9a-f]{4})-7")
 
 
 def item_of(raw: object) -> Line:

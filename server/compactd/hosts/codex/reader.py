@@ -1,6 +1,5 @@
 """Codex: the lines of a rollout file. They wrap OpenAI's Responses items."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -30,11 +29,12 @@ from compactd.hosts.reading.base import Context, Reader, Subagent, compaction_at
 from compactd.hosts.reading.content import Content, read_content, role_of
 from compactd.hosts.reading.results import Calls, unseen_pair
 from compactd.hosts.reading.user_text import injected, tagged, user_messages
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 _LINES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _ENDING_CHARS = 1_000
-_AGENT_MESSAGE = re.compile(r"Message Type: (\w+)\n(?:[^\n]*+\n){0,5}?Payload:\n?")
+_AGENT_MESSAGE = lazy_pattern(r"Message Type: (\w+)\n(?:[^\n]*+\n){0,5}?Payload:\n?")
 
 
 class CodexReader(Reader):

@@ -5,30 +5,30 @@ first. The calls that have none are read from the script's text when it ends, wi
 results. A slow script yields, and ends in the output of a later `wait` call.
 """
 
-import re
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from compactd.conversation.loose import as_id, as_text
 from compactd.conversation.model import Call, Kind, Message, ToolResult
 from compactd.hosts.reading.content import Content
 from compactd.hosts.reading.printed import SCRIPT_HEADER, results_of
 from compactd.hosts.reading.results import Calls, is_refusal, unseen_pair
+from compactd.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from compactd.hosts.codex.javascript import ScriptCall
 
 _ERROR = "Script error:\n"
 # How an error begins when the tool of this name raised it.
-_RAISED_BY = re.compile(r"(?:Error: )?(apply_patch|patch|exec_command|exec command|write_stdin)\b")
+_RAISED_BY = lazy_pattern(r"(?:Error: )?(apply_patch|patch|exec_command|exec command|write_stdin)\b")
 _RAISERS = {"patch": "apply_patch", "exec command": "exec_command"}
 
 
-@dataclass
-class _Script:
+class _Script(Struct):
     source: str
     # What had an event: for each, the tool's name, and its command if it has one.
-    done: list[tuple[str, str]] = field(default_factory=list)
+    done: list[tuple[str, str]] = []
 
 
 class Scripts:

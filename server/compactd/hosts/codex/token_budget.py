@@ -21,11 +21,12 @@ from compactd.hosts.setup.additions import Addition
 from compactd.hosts.setup.installer import SetupPart
 from compactd.hosts.setup.launch import command_line, own_command
 from compactd.hosts.setup.settings_file import SettingsFile
+from compactd.patterns import lazy_pattern
 
 _KEYS = ("features", "token_budget")
 _OPENING = "When your context is full it is emptied, and compactd then restores it"
 # The user's own value waits in a comment, for `--undo`.
-_OWN_LINE = re.compile(r"^(?=[ \t]*(?:features *\. *)?token_budget *= *(?:true|false)\b)", re.M)
+_OWN_LINE = lazy_pattern(r"^(?=[ \t]*(?:features *\. *)?token_budget *= *(?:true|false)\b)", re.M)
 _SET_ASIDE = "# Set aside by compactd: "
 _UNDO = "Run `compactd install codex --no-replace`"
 _PROBE_SECONDS = 20

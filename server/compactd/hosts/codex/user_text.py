@@ -6,6 +6,7 @@ from typing import Any
 from compactd.conversation.loose import as_list, as_mapping, as_text, first_text, parsed, parsed_object
 from compactd.conversation.model import HostMessage, Message, SummaryMessage, ToolResult, UserMessage
 from compactd.hosts.reading.user_text import SUMMARY_OPENINGS, injected, leading_blocks, tagged
+from compactd.patterns import lazy_pattern
 
 _QUESTION_REPLY = "send_user_message_question_reply"
 _TAGS = frozenset(
@@ -14,21 +15,21 @@ _TAGS = frozenset(
     f"ide_selection side_conversation {_QUESTION_REPLY}".split()
 )
 # The app gains wrappers with every release. They are known by how they are named.
-_APP_TAG = re.compile(r"(?:codex|external|in-app)[_-]")
-_CONTEXT_TAG = re.compile(r".+[_-](?:context|instructions|info|notification|notice|reminder|state)$")
-_HOSTS_BLOCK = re.compile(
+_APP_TAG = lazy_pattern(r"(?:codex|external|in-app)[_-]")
+_CONTEXT_TAG = lazy_pattern(r".+[_-](?:context|instructions|info|notification|notice|reminder|state)$")
+_HOSTS_BLOCK = lazy_pattern(
     r"\s*+(?:# AGENTS\.md instructions(?: for [^\n]*+)?\s*+<INSTRUCTIONS>"
     r"|# AGENTS\.md instructions for (?:/|[A-Z]:)"
     r"|</(?:image|audio)>\s*\Z|Warning: (?:apply_patch was requested via|The maximum number of unified exec"
     r"|Your account was flagged)|The next image (?:is untrusted page evidence|shows PDF page \d))"
 )
-_MEDIA_LABEL = re.compile(r'<(?:image|audio)(?: name=[^>\n]*?)?(?: path="([^"\n]+)")?>\s*\Z')
-_CONTEXT_OPENING = re.compile(r"\s*+(?:# [A-Z][^\n]{0,80}:[ \r]*\n|<[a-z])")
-_REQUEST = re.compile(r"^## My request(?: for Codex)?:\s*", re.M)
-_SECTION = re.compile(r"^(?=# [A-Z][^\n]{0,80}:[ \r]*$)", re.M)
-_NAMED_FILE = re.compile(r"^## [^\n]{1,300}?: ((?:[/~]|[A-Za-z]:[/\\])[^\r\n]*)", re.M)
-_COMMENT_START = re.compile(r"^## (?:User )?Comment \d+.*", re.M)
-_USERS_GOAL = re.compile(r"^User set the goal: (\".*\")$", re.M)
+_MEDIA_LABEL = lazy_pattern(r'<(?:image|audio)(?: name=[^>\n]*?)?(?: path="([^"\n]+)")?>\s*\Z')
+_CONTEXT_OPENING = lazy_pattern(r"\s*+(?:# [A-Z][^\n]{0,80}:[ \r]*\n|<[a-z])")
+_REQUEST = lazy_pattern(r"^## My request(?: for Codex)?:\s*", re.M)
+_SECTION = lazy_pattern(r"^(?=# [A-Z][^\n]{0,80}:[ \r]*$)", re.M)
+_NAMED_FILE = lazy_pattern(r"^## [^\n]{1,300}?: ((?:[/~]|[A-Za-z]:[/\\])[^\r\n]*)", re.M)
+_COMMENT_START = lazy_pattern(r"^## (?:User )?Comment \d+.*", re.M)
+_USERS_GOAL = lazy_pattern(r"^User set the goal: (\".*\")$", re.M)
 _LONGEST_LABEL = 2_000
 
 

@@ -8,6 +8,7 @@ from compactd.conversation.model import Call, Kind, Message, Todo, ToolResult, U
 from compactd.conversation.tools.kinds import Tool, tools_by_kind
 from compactd.hosts.reading.results import Calls
 from compactd.hosts.reading.user_text import injected, tagged
+from compactd.patterns import lazy_pattern
 
 TOOLS = (
     tools_by_kind(
@@ -29,17 +30,17 @@ TOOLS = (
     | {"read_agent": Tool(Kind.READ, polls=("agent_id",))}
 )
 
-_GUIDANCE = re.compile(r'\n\n(?:Tool "[^"\n]{1,200}" \w+\. )?Additional guidance from \w+ hooks:\n')
-_EXIT = re.compile(r"<(?:[^<>\n]{0,200} completed|exited) with exit code (-?\d{1,10})>\s*\Z")
-_RUNNING = re.compile(
+_GUIDANCE = lazy_pattern(r'\n\n(?:Tool "[^"\n]{1,200}" \w+\. )?Additional guidance from \w+ hooks:\n')
+_EXIT = lazy_pattern(r"<(?:[^<>\n]{0,200} completed|exited) with exit code (-?\d{1,10})>\s*\Z")
+_RUNNING = lazy_pattern(
     r"<command (?:started in (?:detached )?background with shellId: ([^\s<>]+)>"
     r"|with shellId: ([^\s<>]+) (?:is still running|moved to background))"
 )
-_AGENT_JOB = re.compile(r"Agent started in background with agent_id: ([\w-]+)")
+_AGENT_JOB = lazy_pattern(r"Agent started in background with agent_id: ([\w-]+)")
 _REFUSAL, _FEEDBACK = "The user rejected this tool call", "User feedback: "
 _ANSWERS = ("User selected:", "User responded:")
 _ENDING_CHARS = 1_000
-_CHECKBOX = re.compile(r"^[ \t]*+(?:[-*+]|\d++[.)])[ \t]*+\[([ xX~/-])\][ \t]*+(.+)", re.M)
+_CHECKBOX = lazy_pattern(r"^[ \t]*+(?:[-*+]|\d++[.)])[ \t]*+\[([ xX~/-])\][ \t]*+(.+)", re.M)
 _STATUSES = {" ": "pending", "x": "done", "X": "done"}
 
 

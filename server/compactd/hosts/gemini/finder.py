@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -12,10 +11,11 @@ from compactd.hosts.discovery import waiting_session
 from compactd.hosts.finder import Finder, Listing, Opening
 from compactd.hosts.gemini import home, project_of, running_tools
 from compactd.hosts.reading.entries import opening_lines
+from compactd.patterns import lazy_pattern
 
-_SESSION = re.compile(rb'"sessionId": ?"([^"\\]+)"')
-_REPLY = re.compile(rb'"type": ?"gemini"')
-_SUBAGENT = re.compile(rb'"kind": ?"subagent"')
+_SESSION = lazy_pattern(rb'"sessionId": ?"([^"\\]+)"')
+_REPLY = lazy_pattern(rb'"type": ?"gemini"')
+_SUBAGENT = lazy_pattern(rb'"kind": ?"subagent"')
 
 
 class GeminiFinder(Finder):

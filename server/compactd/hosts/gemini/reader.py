@@ -1,6 +1,5 @@
 """Gemini CLI: the lines of a session's file, or the single object of an older one."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
@@ -20,13 +19,14 @@ from compactd.hosts.reading.entries import stamp_of
 from compactd.hosts.reading.parts import ACKNOWLEDGEMENT, prompt_messages, read_parts
 from compactd.hosts.reading.results import Calls
 from compactd.hosts.reading.user_text import injected
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 # These are shown to the user, and not to the model.
 _NOTICES = ("info", "error", "warning")
-_WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\n +- ([^\n]+)|working in the directory: ([^\n]+)")
+_WORKSPACE = lazy_pattern(r"\*\*Workspace Directories:\*\*\n +- ([^\n]+)|working in the directory: ([^\n]+)")
 _PLACEHOLDERS = (ACKNOWLEDGEMENT, "[The previous response was interrupted before it completed.]")
-_SAFE_NAME = re.compile(r"[\w-]{1,100}")
+_SAFE_NAME = lazy_pattern(r"[\w-]{1,100}")
 
 
 class GeminiReader(Reader):

@@ -10,6 +10,7 @@ from compactd.hosts.reading.content import Content
 from compactd.hosts.reading.parts import chosen, read_parts, response_content, tool_result
 from compactd.hosts.reading.results import Calls
 from compactd.hosts.reading.user_text import injected
+from compactd.patterns import lazy_pattern
 
 TOOLS = tools_by_kind(
     {
@@ -29,9 +30,9 @@ TOOLS = tools_by_kind(
     "read_background_output": Tool(Kind.READ, polls=("pid",)),
 }
 
-_WRAPPER = re.compile(r'<untrusted_context(?: source="[\w-]*")?>\n')
-_ENDED_JOB = re.compile(r"^- \[PID (\d+)\] EXITED: .*\(Exit Code: (-?\d{1,10})\)$", re.M)
-_REPORT = re.compile(r"Subagent '[^\n]*' finished\.\nTermination Reason: (\w+)\nResult:\n")
+_WRAPPER = lazy_pattern(r'<untrusted_context(?: source="[\w-]*")?>\n')
+_ENDED_JOB = lazy_pattern(r"^- \[PID (\d+)\] EXITED: .*\(Exit Code: (-?\d{1,10})\)$", re.M)
+_REPORT = lazy_pattern(r"Subagent '[^\n]*' finished\.\nTermination Reason: (\w+)\nResult:\n")
 _FEEDBACK, _AFTER_FEEDBACK = "Plan rejected. User feedback: ", "\n\nThe plan is stored at: "
 
 

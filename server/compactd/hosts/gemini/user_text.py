@@ -6,13 +6,14 @@ from compactd.conversation.markers import is_own_summary
 from compactd.conversation.model import Message, ToolResult, UserMessage
 from compactd.hosts.reading.results import Calls
 from compactd.hosts.reading.user_text import injected, leading_blocks, tagged
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 # Of `toolCalls[].result[].functionResponse.response.output` in a record.
 _RESULT_DEPTH = 7
 _TAGS = ("session_context", "hook_context", "loaded_context")
 # A part that starts so is the host's from end to end.
-_HOSTS_PART = re.compile(
+_HOSTS_PART = lazy_pattern(
     r"Please continue\.\Z|System: (?:Please continue\.\Z|Potential loop detected\.)|\[System: You "
     r"|This is the Gemini CLI\. We are setting up the context|User has manually exited Plan Mode\. Switching"
     r"|Here is (?:a summary of changes in )?the user's editor context|\[Function Response: "
@@ -23,7 +24,7 @@ _COMMAND, _OUTPUT = (
     "I ran the following shell command:\n```sh\n",
     "\n```\n\nThis produced the following result:\n```\n",
 )
-_EXIT = re.compile(r"Command exited with code (-?\d{1,10})\.\n?")
+_EXIT = lazy_pattern(r"Command exited with code (-?\d{1,10})\.\n?")
 
 
 def is_hosts(text: str) -> bool:

@@ -1,6 +1,5 @@
 """An OpenCode reply, which holds its calls together with their results, in either version."""
 
-import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -11,19 +10,20 @@ from compactd.hosts.reading.content import Content
 from compactd.hosts.reading.printed import results_of
 from compactd.hosts.reading.results import Calls, is_refusal, unseen_pair
 from compactd.hosts.reading.user_text import elements, tagged
+from compactd.patterns import lazy_pattern
 
 Part = dict[str, Any]
 
 TOOLS = tools_by_kind({Kind.OTHER: "plan_enter plan_exit invalid"})
 
-_ENDING = re.compile(r"(?:\n+|\A)(?:Exited with code (-?\d{1,10})|Timed out before completion)\Z")
+_ENDING = lazy_pattern(r"(?:\n+|\A)(?:Exited with code (-?\d{1,10})|Timed out before completion)\Z")
 _ENDING_CHARS = 60
-_STARTED = re.compile(
+_STARTED = lazy_pattern(
     r"(?:Command moved to the background \(shell ID"
     r"|The subagent is working in the background \(sessionID): (\w+)"
 )
 _FEEDBACK = "The user rejected permission to use this specific tool call with the following feedback:"
-_FOLDER = re.compile(r"Read directory |<path>[^\n]*</path>\n<type>directory</type>")
+_FOLDER = lazy_pattern(r"Read directory |<path>[^\n]*</path>\n<type>directory</type>")
 
 
 class ToolOutcome(NamedTuple):

@@ -1,6 +1,5 @@
 """Pi: session files of versions 1 to 3, their entries, or bare agent messages."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
@@ -27,13 +26,14 @@ from compactd.hosts.reading.base import Context, Reader, active_branch, stamped,
 from compactd.hosts.reading.content import Content, read_content, role_of
 from compactd.hosts.reading.results import Calls, changes_made, unseen_pair
 from compactd.hosts.reading.user_text import attached_files, user_messages
+from compactd.patterns import lazy_pattern
 from compactd.text import Json, to_json
 
 _OWN_ROLES = ("toolResult", "bashExecution", "custom", "hookMessage", "branchSummary", "compactionSummary")
-_SKILL = re.compile(r'<skill name="([^"\n]{1,200}+)"[^>\n]{0,2000}+>')
+_SKILL = lazy_pattern(r'<skill name="([^"\n]{1,200}+)"[^>\n]{0,2000}+>')
 # How OpenClaw's timers prompt.
-_TIMER = re.compile(r"\[cron:[^\]\n]++\]|\[\w++ heartbeat poll\]|Read HEARTBEAT\.md if it exists")
-_FILE_OPENING = re.compile(r'<file name="[^"\n]{1,1000}+">')
+_TIMER = lazy_pattern(r"\[cron:[^\]\n]++\]|\[\w++ heartbeat poll\]|Read HEARTBEAT\.md if it exists")
+_FILE_OPENING = lazy_pattern(r'<file name="[^"\n]{1,1000}+">')
 
 
 class PiReader(Reader):

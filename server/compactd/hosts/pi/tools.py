@@ -10,17 +10,18 @@ from compactd.conversation.tools.kinds import Tool
 from compactd.hosts.reading.content import Content
 from compactd.hosts.reading.printed import SCRIPT_HEADER, results_of
 from compactd.hosts.reading.results import Calls, unseen_pair
+from compactd.patterns import lazy_pattern
 
 # They accept a path as the user mentions it.
 TOOLS = {kind.value: Tool(kind, path_mark="@") for kind in (Kind.READ, Kind.WRITE, Kind.EDIT)} | {
     "codemode": Tool(Kind.OTHER)
 }
 
-_EXIT_LINE = re.compile(
+_EXIT_LINE = lazy_pattern(
     r"^Command (?:exited with code (-?\d{1,9})|aborted|timed out after \S+ seconds)\s*\Z", re.M
 )
 _ENDING_CHARS = 80
-_PRINTED = re.compile(r"^==> text \d+/\d+ <==\n", re.M)
+_PRINTED = lazy_pattern(r"^==> text \d+/\d+ <==\n", re.M)
 
 
 def result_messages(raw: dict[str, Any], content: Content, calls: Calls) -> list[Message]:

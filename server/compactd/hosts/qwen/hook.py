@@ -4,7 +4,6 @@ SessionStart runs after a compaction too, but an automatic one does not wait for
 the system prompt, where quoted output would pass for orders.
 """
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,10 @@ from compactd.conversation.loose import as_text
 from compactd.hosts.hook import Hook, HookEvent, Occasion
 from compactd.hosts.occurrences import forget_notice
 from compactd.hosts.reading.ending import ending_of, last_entry
+from compactd.patterns import lazy_pattern
 
 _COMPACTED_MARK = b'"subtype":"chat_compression"'
-_HOOKS_TEXT = re.compile(rb'"hookContext":.*')
+_HOOKS_TEXT = lazy_pattern(rb'"hookContext":.*')
 
 
 class QwenHook(Hook):

@@ -1,6 +1,5 @@
 """Qwen Code: the lines of a session's file. Each names its parent, so a rewind starts a branch."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -34,13 +33,14 @@ from compactd.hosts.reading.entries import stamp_of
 from compactd.hosts.reading.parts import ACKNOWLEDGEMENT, Parts, prompt_messages, read_parts
 from compactd.hosts.reading.results import Calls
 from compactd.hosts.reading.user_text import injected, leading_blocks, without_reminders
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 _SPOKEN = ("user", "assistant", "tool_result")
 _TYPED = (None, "mid_turn_user_message", "realtime_message")
 _MID_TURN = "\n[User message received during tool execution]: "
 _AFTER_SUMMARY = "\n\nResume the prior task using the summary above."
-_SAFE_NAME = re.compile(r"[\w-]{1,100}")
+_SAFE_NAME = lazy_pattern(r"[\w-]{1,100}")
 
 
 class QwenReader(Reader):

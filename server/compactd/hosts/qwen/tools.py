@@ -10,6 +10,7 @@ from compactd.conversation.tools.kinds import Tool, tools_by_kind
 from compactd.hosts.reading.parts import chosen, response_content, tool_result
 from compactd.hosts.reading.results import Calls
 from compactd.hosts.reading.user_text import injected, tagged
+from compactd.patterns import lazy_pattern
 
 TOOLS = tools_by_kind(
     {
@@ -29,10 +30,10 @@ TOOLS = tools_by_kind(
     "task_stop": Tool(Kind.OTHER, stops=("task_id",)),
 }
 
-_AGENT_JOB = re.compile(r"Background agent [^\n]*\n(?:task_id|agentId): (\S+)")
-_ANSWER = re.compile(r"^\*\*([^\n*]{1,200})\*\*: (.*)", re.M)
-_EXIT_CODE = re.compile(r"-?\d{1,10}")
-_OUTPUT = re.compile(r'<output-tail truncated="\w+">([^<]*)<')
+_AGENT_JOB = lazy_pattern(r"Background agent [^\n]*\n(?:task_id|agentId): (\S+)")
+_ANSWER = lazy_pattern(r"^\*\*([^\n*]{1,200})\*\*: (.*)", re.M)
+_EXIT_CODE = lazy_pattern(r"-?\d{1,10}")
+_OUTPUT = lazy_pattern(r'<output-tail truncated="\w+">([^<]*)<')
 
 
 def add_call(made: dict[str, Any], calls: Calls) -> Call:

@@ -3,7 +3,6 @@
 import codecs
 import io
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -14,14 +13,15 @@ from compactd import limits
 from compactd.conversation.loose import JSON_DECODER
 from compactd.errors import InputError, Warnings
 from compactd.hosts.reading.lines import Lines, without_nuls
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 _OPENING_BYTES, _PIECE_BYTES = 8 * limits.MIB, 64 * 1024
 _SQLITE_SIGNATURE = b"SQLite format 3\0"
 _ZSTD_SIGNATURE = b"\x28\xb5\x2f\xfd"
 # How the first line of an array, or of an object that goes on over more lines, starts.
-_DOCUMENT = re.compile(rb'\[\s*(?:[{\]]|$)|\{$|\{[^{\[]{0,2000}"(?:messages|input)"\s*:\s*\[.*+(?<!\})$')
-_VALUE_START = re.compile(r"\S")
+_DOCUMENT = lazy_pattern(rb'\[\s*(?:[{\]]|$)|\{$|\{[^{\[]{0,2000}"(?:messages|input)"\s*:\s*\[.*+(?<!\})$')
+_VALUE_START = lazy_pattern(r"\S")
 
 
 def read_entries(path: Path, warnings: Warnings, lines: Lines | None = None) -> list[Json]:

@@ -3,7 +3,6 @@
 Their messages are lists of the Gemini API's parts, and they word prompts and commands' results alike.
 """
 
-import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -12,22 +11,23 @@ from compactd.conversation.model import Kind, Message, ToolResult, UserMessage
 from compactd.hosts.reading.content import Content
 from compactd.hosts.reading.results import Calls
 from compactd.hosts.reading.user_text import Splitter, injected, user_messages
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 # The host has the model say this after its summary.
 ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 
 _REFERENCES = "--- Content from referenced files ---"
-_REFERENCE = re.compile(r"\nContent from @?([^\n]{1,1000}):\n")
-_REFUSAL = re.compile(
+_REFERENCE = lazy_pattern(r"\nContent from @?([^\n]{1,1000}):\n")
+_REFUSAL = lazy_pattern(
     r"\[Operation Cancelled\] Reason: (?:User (?:denied|did not allow|cancelled operation))"
 )
-_JOB = re.compile(
+_JOB = lazy_pattern(
     r"(?:Command moved to background \(PID: |Command is running in background\. PID: "
     r"|Background shell started\.\nid: )([\w-]{1,100})"
 )
 _LAST_FIELD = "\nProcess Group PGID: "
-_FIELDS = re.compile(
+_FIELDS = lazy_pattern(
     r"(?:\nError: \(none\))?(?P<line>\nExit Code: (?:(?P<code>-?\d{1,10})|\(none\)))?"
     r"(?:\nSignal: (?:\(none\)|(?P<signal>\w+)))?(?:\nBackground PIDs: [^\n]*)?\Z"
 )

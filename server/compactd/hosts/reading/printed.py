@@ -1,15 +1,15 @@
 """Sharing out what a code-mode script printed among the calls that it made."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from compactd.conversation.loose import as_id, as_int, as_text, parsed
 from compactd.conversation.model import Call, Kind, ToolResult
 from compactd.hosts.reading.content import read_content
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 # How a script's output begins.
-SCRIPT_HEADER = re.compile(
+SCRIPT_HEADER = lazy_pattern(
     r"Script (completed|failed|terminated|running with cell ID (\w+))[^\n]*+\n"
     r"(?:Wall time[^\n]*+\n)?Output:\n?"
 )

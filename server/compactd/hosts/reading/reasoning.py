@@ -3,12 +3,13 @@
 import re
 
 from compactd.conversation.model import AssistantMessage
+from compactd.patterns import lazy_pattern
 
 _TAGS = "think|thinking|thought|reasoning|seed:think|mm:think"
-_OPENING = re.compile(rf"\s*+<({_TAGS})>")
-_LATER_OPENING = re.compile(rf"^<({_TAGS})>", re.M)
+_OPENING = lazy_pattern(rf"\s*+<({_TAGS})>")
+_LATER_OPENING = lazy_pattern(rf"^<({_TAGS})>", re.M)
 # Some chat templates write the opening tag themselves, so that the reply has only the closing one.
-_CLOSING = re.compile(r"^</think>[ \r]*+$", re.M)
+_CLOSING = lazy_pattern(r"^</think>[ \r]*+$", re.M)
 
 
 def set_reasoning_apart(reply: AssistantMessage) -> None:

@@ -11,37 +11,38 @@ from compactd.conversation.tools import add_patch, describe_call, file_arguments
 from compactd.conversation.tools.kinds import ToolKinds, ToolTable, chosen_kind
 from compactd.conversation.tools.questions import answers
 from compactd.hosts.reading.content import Content
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 _CODE = r"(-?\d{1,10})"
-_CODEX_HEADER = re.compile(
+_CODEX_HEADER = lazy_pattern(
     r"(?:Command: [^\n]*+\n)?"
     r"(?:(?:Chunk ID|Wall time|Duration|Original token count|Total output lines): [^\n]*+\n"
     rf"|(?:Exit code:|Process exited with code) {_CODE}\n|Process running with session ID (\d+)\n)"
     r"{1,8}Output:\n?"
 )
-_MINI_SWE_AGENT = re.compile(rf"<returncode>{_CODE}</returncode>\s*(?:<output>\n?)?")
-_FIRST_LINE = re.compile(rf"(?:Error: )?Exit code:? {_CODE}[ \r]*(?:\n|\Z)", re.I)
-_LAST_LINE = re.compile(
+_MINI_SWE_AGENT = lazy_pattern(rf"<returncode>{_CODE}</returncode>\s*(?:<output>\n?)?")
+_FIRST_LINE = lazy_pattern(rf"(?:Error: )?Exit code:? {_CODE}[ \r]*(?:\n|\Z)", re.I)
+_LAST_LINE = lazy_pattern(
     r"^\[?(?:(?:The )?(?:Command|Process) (?:exited|failed|finished|completed) with (?:exit )?|Exit )"
     rf"code:? {_CODE}\.?\]?\s*\Z",
     re.I | re.M,
 )
 _EXIT_FIELDS = ("exit_code", "exitCode", "returncode", "return_code")
-_NOT_RUN = re.compile(
+_NOT_RUN = lazy_pattern(
     r"(?:apply_patch verification failed|failed to parse function arguments|(?:exec command|patch) rejected"
     r"|aborted(?: by user|\Z)|Wall time: [^\n]*\naborted|exec(?:_command)? (?:error|failed)|execution error"
     r"|write_stdin failed|failed in sandbox|unsupported call|command timed out|<tool_use_error>"
     r"|(?:command|tool call) blocked by \w+ hook|this action was rejected)",
     re.I,
 )
-_TOOL_ERROR = re.compile(
+_TOOL_ERROR = lazy_pattern(
     r"(?:OBSERVATION:\s*)?(?:error(?::| [a-z]+ing )|failed to |no replacement was performed|invalid `"
     r"|the path \S+ does not exist|file already exists at"
     r"|your (?:proposed )?edit (?:has introduced|was not))",
     re.I,
 )
-_REFUSAL = re.compile(
+_REFUSAL = lazy_pattern(
     r"The user (?:doesn't want to (?:proceed with this tool use|take this action)|rejected permission"
     r"|declined this tool call|dismissed this question)|Permission for this tool use was denied"
     r"|(?:exec command|patch) rejected by user|(?:Wall time: [^\n]*\n)?aborted by user"

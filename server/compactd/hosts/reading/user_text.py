@@ -9,22 +9,23 @@ from collections.abc import Callable, Iterable
 
 from compactd.conversation.model import HostMessage, Message, UserMessage
 from compactd.hosts.reading.content import Content
+from compactd.patterns import lazy_pattern
 
 # Gives the messages in one block of text. Those of its `UserMessage`s that are plain typing are joined.
 Splitter = Callable[[str], list[Message]]
 
 # Many hosts have taken this one over from Claude Code.
 _REMINDER = "system-reminder"
-_OPENING_TAG = re.compile(r"\s*+<([a-z][\w-]{0,60}+)( [^<>\n]{0,1000}+)?>")
-_EVENT = re.compile(
+_OPENING_TAG = lazy_pattern(r"\s*+<([a-z][\w-]{0,60}+)( [^<>\n]{0,1000}+)?>")
+_EVENT = lazy_pattern(
     r"(?:^|[-_])(?:heartbeat|webhook|cron|inbound|incoming|forwarded|untrusted)(?:[-_]|$)"
     r"|(?:^|[-_])(?:events?|e?mail|alert|wake|wakeup|trigger)$"
 )
-_ATTRIBUTE = re.compile(r'([\w-]{1,40}+)="([^"]*+)"')
-_SKILL_NAME = re.compile(r'\s*+<skill(?:(?:_content)? name="|>\s*+<name>)([^"<\n]+)')
-_ATTACHED_FILE = re.compile(r'<file name="([^"\n]{1,1000}+)">')
+_ATTRIBUTE = lazy_pattern(r'([\w-]{1,40}+)="([^"]*+)"')
+_SKILL_NAME = lazy_pattern(r'\s*+<skill(?:(?:_content)? name="|>\s*+<name>)([^"<\n]+)')
+_ATTACHED_FILE = lazy_pattern(r'<file name="([^"\n]{1,1000}+)">')
 # SWE-agent and mini-swe-agent give a command's output back in the user's role.
-_OBSERVATION = re.compile(r"<returncode>-?\d+</returncode>\s*+<|OBSERVATION:\r?\n")
+_OBSERVATION = lazy_pattern(r"<returncode>-?\d+</returncode>\s*+<|OBSERVATION:\r?\n")
 # Claude Code's, Codex's and LangChain's.
 SUMMARY_OPENINGS = (
     "This session is being continued from a previous conversation",

@@ -3,12 +3,13 @@
 import os
 import re
 import shlex
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
+
+from msgspec import Struct
 
 from compactd.conversation.loose import as_list, as_mapping, as_text
 from compactd.errors import InputError
@@ -23,8 +24,7 @@ SERVER = "compactd"
 SERVER_TOOLS = ("recall", "pin", "sessions", "resume")
 
 
-@dataclass
-class Addition(ABC):
+class Addition(Struct):
     # As a sentence names it.
     name: ClassVar[str]
     # Whether a new file must be private, since the host keeps keys there.
@@ -47,7 +47,6 @@ class Addition(ABC):
         """For `doctor`, once any addition is found. So one that is missing says so."""
 
 
-@dataclass
 class Hooks(Addition):
     """`{"hooks": {EVENT: [{"matcher": …, "hooks": [HANDLER]}]}}`, as most hosts have them."""
 
@@ -121,7 +120,6 @@ class Hooks(Addition):
         return group | {"hooks": others} if others else None
 
 
-@dataclass
 class McpServer(Addition):
     """`compactd mcp` among the host's servers. What the user adds to the entry stays, until `--undo`."""
 
@@ -130,7 +128,7 @@ class McpServer(Addition):
 
     # Where the servers are in the file.
     keys: tuple[str, ...] = ("mcpServers",)
-    defaults: Mapping[str, Json] = field(default_factory=dict)
+    defaults: Mapping[str, Json] = {}
 
     def add(self, file: SettingsFile) -> None:
         if (old := self.entry(file)) and not self.is_in(file):
@@ -180,7 +178,6 @@ class McpServer(Addition):
         return tuple(strings([entry.get("command"), entry.get("args")]))
 
 
-@dataclass
 class Permission(Addition):
     """Rules in a list, by which the host calls the server's tools without asking."""
 

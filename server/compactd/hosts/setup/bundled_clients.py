@@ -5,7 +5,6 @@ Each host loads what it finds in that folder, so no settings file is edited.
 
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -13,23 +12,24 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from compactd.conversation.loose import as_list, as_text
 from compactd.errors import InputError
 from compactd.hosts.setup.installer import Installer, SetupPart
+from compactd.patterns import lazy_pattern
 from compactd.resources import bundled
 from compactd.settings.locations import read_json_object
 
 # It tells the client how to start compactd, and marks the folder as this installer's.
 _RECORD = "server.json"
-_VERSION = re.compile(r"(\d+)\.(\d+)\.(\d+)")
+_VERSION = lazy_pattern(r"(\d+)\.(\d+)\.(\d+)")
 _VERSION_SECONDS = 20
 
 
-@dataclass(frozen=True)
-class Installed:
+class Installed(Struct, frozen=True):
     path: Path
     # What the client runs, before its own arguments such as `serve`.
     command: list[str]
@@ -37,8 +37,7 @@ class Installed:
     is_current: bool
 
 
-@dataclass(frozen=True)
-class BundledClient:
+class BundledClient(Struct, frozen=True):
     # As a sentence names it, such as "Pi extension".
     title: str
     # Its folder in `editor-clients`, and patterns for the files of it that a host needs.

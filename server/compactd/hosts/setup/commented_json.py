@@ -5,12 +5,13 @@ import re
 from typing import Any, NamedTuple
 
 from compactd.hosts.setup.settings_file import SettingsFile
+from compactd.patterns import lazy_pattern
 from compactd.settings.locations import json_object
 from compactd.text import Json
 
 # A comment that is left open stays, so that the parser reports it.
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|//[^\n]*+|/\*(?:.*?\*/|(.*+))', re.S)
-_GAP = re.compile(r"[\s,:]*+")
+_STRING_OR_COMMENT = lazy_pattern(r'("(?:[^"\\\n]++|\\.)*+"?)|//[^\n]*+|/\*(?:.*?\*/|(.*+))', re.S)
+_GAP = lazy_pattern(r"[\s,:]*+")
 _DECODER = json.JSONDecoder()
 _INDENT = "  "
 

@@ -10,7 +10,9 @@ import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
-_PLAIN = re.compile(r"[\w.:/-]+")
+from compactd.patterns import lazy_pattern
+
+_PLAIN = lazy_pattern(r"[\w.:/-]+")
 
 
 def own_command() -> list[str]:

@@ -5,24 +5,25 @@ import os
 import re
 import stat
 import tomllib
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from compactd import limits
 from compactd.errors import InputError
+from compactd.patterns import lazy_pattern
 from compactd.settings.locations import json_object
 from compactd.text import Json
 from compactd.workspace.writing import naming, write_atomically
 
-_INDENT = re.compile(r"^[ \t]+", re.M)
+_INDENT = lazy_pattern(r"^[ \t]+", re.M)
 _BOM = b"\xef\xbb\xbf"
 # Claude Code's `.claude.json` also holds its caches, and grows to megabytes.
 _MOST_BYTES = 64 * limits.MIB
 
 
-@dataclass
-class SettingsFile:
+class SettingsFile(Struct):
     path: Path
     # With `\n` for each line end, if the file has `\r\n` for each.
     text: str

@@ -19,11 +19,12 @@ from compactd.notes.backends import connection
 from compactd.notes.faults import classify
 from compactd.notes.model import Fault, ModelError, Prompt, Reply
 from compactd.notes.providers import PROVIDERS, key_variable_for
+from compactd.patterns import lazy_pattern
 from compactd.spec.format import Schema
 from compactd.text import REDACTED, Json
 
-_RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
-_ABOUT_CAP = re.compile(r"max_?(?:completion_|output_?)?tokens", re.I)
+_RETRY_DELAY = lazy_pattern(r'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
+_ABOUT_CAP = lazy_pattern(r"max_?(?:completion_|output_?)?tokens", re.I)
 # Above the statuses that a complaint may also hold.
 _SMALLEST_CAP = 512
 _SMALL_REPLY_TOKENS = 2_000

@@ -11,8 +11,8 @@ import hashlib
 import uuid
 from collections.abc import Sequence
 
+from compactd.api.compact import ModelRequest
 from compactd.api.params import HostModel, ModelReply
-from compactd.api.results import ModelRequest
 from compactd.notes.backends.host import as_reply, wire_fields
 from compactd.notes.model import ModelError, Prompt, Reply
 from compactd.text import to_json

@@ -5,6 +5,7 @@ import re
 from compactd.conversation.model import Call, Kind, ToolResult
 from compactd.conversation.paths import within
 from compactd.conversation.shell import Simple
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.commands import identity, nature_of, only_commits, quoted, work_of
 from compactd.summary.facts.events import Event
 from compactd.summary.facts.model import Facts, Failure, Run, append, put
@@ -16,10 +17,10 @@ NO_RESULT = "no result is recorded"
 _LAST_STEPS, _MOST_RUNS, _MOST_ACTIONS, _MOST_LOOKUPS, _MOST_FAILURES = 24, 300, 500, 150, 80
 _PAGE_CHARS = 1_500
 # What the user typed on refusing comes after the host's own words.
-_REASON = re.compile(r"(?:said|feedback|reason):(.+)", re.S | re.I)
-_INLINE_CODE = re.compile(r" -[ce] [\"']| ⏎ ")
+_REASON = lazy_pattern(r"(?:said|feedback|reason):(.+)", re.S | re.I)
+_INLINE_CODE = lazy_pattern(r" -[ce] [\"']| ⏎ ")
 # A link, a commit, or what looks like the id of something made.
-_ID = re.compile(
+_ID = lazy_pattern(
     r"https://\S+|[0-9a-f]{7}\] |\b(?:id|ID|Id)\b[\"']?[:= ] ?[\"']?[\w-]*\d|\b[a-z]{2,4}_\w*\d\d"
 )
 

@@ -8,6 +8,7 @@ from compactd.conversation.model import Call, Kind
 from compactd.conversation.shell import Simple
 from compactd.conversation.shell.heredocs import lifted, spelt_out
 from compactd.conversation.shell.syntax import PARSED_CHARS
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.model import Nature
 from compactd.text import head, one_line, to_json
 
@@ -34,13 +35,13 @@ _CHORES = frozenset("mkdir touch cp mv tee apply_patch chmod perl".split())
 _FILE_ARGUMENTS = frozenset(("path", "pattern", "glob", "file_path", "filePath", "dir_path"))
 _TASK_CHARS, _PREFIX_WORDS = 120, 6
 _CALL_CHARS, _STEP_CHARS, _ARGUMENT_CHARS, _MOST_STEPS = 170, 90, 70, 5
-CHANGES_FOLDER = re.compile(r"(?:^|[ ;(])cd ", re.M)
-_LEADING_CD = re.compile(r"cd (?:\"[^\"$]+\"|[^\s$;&|]+) *(?:&&|;|\n)\s*")
+CHANGES_FOLDER = lazy_pattern(r"(?:^|[ ;(])cd ", re.M)
+_LEADING_CD = lazy_pattern(r"cd (?:\"[^\"$]+\"|[^\s$;&|]+) *(?:&&|;|\n)\s*")
 # An operator, and the text up to the next one that is not in quotes.
-_TYPED_STEP = re.compile(r"""([;&|\s]*+)((?:'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.|>&|&>|[^;&|\n])++)""", re.S)
+_TYPED_STEP = lazy_pattern(r"""([;&|\s]*+)((?:'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.|>&|&>|[^;&|\n])++)""", re.S)
 # A variable's value, or a file that is fed to it.
-_GIVEN = re.compile(r"(?<!\S)(?:[A-Za-z_]\w*+=|<(?!<) ?)\S+")
-_QUOTED_HEREDOC = re.compile(r"\$\(cat <<-?['\"]?\w+['\"]?\s*")
+_GIVEN = lazy_pattern(r"(?<!\S)(?:[A-Za-z_]\w*+=|<(?!<) ?)\S+")
+_QUOTED_HEREDOC = lazy_pattern(r"\$\(cat <<-?['\"]?\w+['\"]?\s*")
 
 
 def work_of(call: Call) -> list[Simple]:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from compactd.conversation.model import Call, Message
 from compactd.conversation.shell import Simple
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.commands import work_of
 
 # They are run to decide whether the next step is.
 _CONDITIONS = frozenset("test [ [[ grep rg cmp diff which command pgrep false".split())
 # Programs and shells complain under their own name, in any language.
-_COMPLAINT = re.compile(r"^(?:\S*/)?([\w-]+): (.*)", re.M)
+_COMPLAINT = lazy_pattern(r"^(?:\S*/)?([\w-]+): (.*)", re.M)
 _SHELLS = ("bash", "sh", "zsh")
 _READ_CHARS, _MOST_FILES = 4_000, 200
 

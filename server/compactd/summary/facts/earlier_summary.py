@@ -3,13 +3,14 @@
 import re
 
 from compactd.conversation.markers import without_own_framing
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.events import Event
 from compactd.summary.facts.model import Facts, FileUse, Said, put
 
 LABEL = "## Earlier summary (not the user's words; the other sections are newer)"
-_OWN_LABEL = re.compile(r"^## Earlier summary \(not the user's words;.*", re.M)
-_FILE_LIST = re.compile(r"^<(read|modified)-files>\r?\n([^<]*)</\1-files>", re.M)
-_QUOTING = re.compile(r"^> ?", re.M)
+_OWN_LABEL = lazy_pattern(r"^## Earlier summary \(not the user's words;.*", re.M)
+_FILE_LIST = lazy_pattern(r"^<(read|modified)-files>\r?\n([^<]*)</\1-files>", re.M)
+_QUOTING = lazy_pattern(r"^> ?", re.M)
 
 
 def see(facts: Facts, event: Event) -> None:

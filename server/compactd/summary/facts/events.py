@@ -1,8 +1,10 @@
 """Messages in their context: each result with its call, and each message with its turn."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.conversation.model import AssistantMessage, Call, HostMessage, Message, ToolResult, UserMessage
 from compactd.conversation.refs import Cited
@@ -37,13 +39,12 @@ class Pending(NamedTuple):
     is_doubtful: bool
 
 
-@dataclass
-class Events:
+class Events(Struct):
     turn: int = 0
     position: int = 0
     # By call id, the calls that have no result yet; and by job id, those that go on running.
-    awaiting: dict[str, Pending] = field(default_factory=dict)
-    running: dict[str, Call] = field(default_factory=dict)
+    awaiting: dict[str, Pending] = {}
+    running: dict[str, Call] = {}
 
     def read(self, messages: Iterable[Cited]) -> Iterator[Event]:
         for ref, message in messages:

@@ -8,6 +8,7 @@ import copy
 from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from compactd.conversation.model import Todo
 from compactd.summary.facts.events import Events
@@ -138,7 +139,7 @@ class Matched(NamedTuple):
     outcome: str | None
 
 
-class Facts(msgspec.Struct):
+class Facts(Struct):
     """Lists and tables run from oldest to newest. Only `extraction.after` changes one, and only a copy."""
 
     events: Events = msgspec.field(default_factory=Events)

@@ -4,40 +4,43 @@ import json
 import re
 from itertools import groupby
 
+from compactd.patterns import lazy_pattern
 from compactd.text import Json, head, to_json, without_colours
 
 GAP = "…"
 # These four are for text in lower case. A report is believed anywhere, and a mere hint only near the end.
-_REPORT = re.compile(
+_REPORT = lazy_pattern(
     r"\W{0,4}(?:fail(?:ed)?\b(?!:? +0)|error[:\[ ]|err!|fatal|panic|conflict|e |found [1-9]\d* error)"
     r"|[\w.]*(?:error|exception):|\S+(?::\d+[: ]|\(\d+,\d+\): )|.*(?:: error\b|\[rejected\]| failed$)|[✗✖×]"
 )
-_HINT = re.compile(
+_HINT = lazy_pattern(
     r"error|fail|assert|expected|denied|refused|not found|no such|cannot|can't|could not|timed? ?out|invalid"
     r"|unknown |unrecogni|warn"
 )
-_COUNT = re.compile(
+_COUNT = lazy_pattern(
     r"\d (?:\w+ )?(?:pass|fail|error|issue|problem|warning|skipped|vulnerabilit|test|example)"
     r"|^\W*(?:pass|fail)(?:ed)?:? +\d|^(?:tests?|checked|found):? +\d|^no \w+ found|^all \w+ passed"
 )
-_ALARM = re.compile(
+_ALARM = lazy_pattern(
     r"\n\W{0,4}(?:fail(?:ed)?\b|error[:\[ ]|err!|fatal|panic|traceback|conflict|found [1-9]\d* error)"
     r"|: error\b|error: |[\n ][1-9]\d{0,5} (?:fail|errors?[\n,.]|issues?:)"
 )
-_NOISE = re.compile(
+_NOISE = lazy_pattern(
     r"npm (?:warn|notice|WARN)|(?:hint|remote):(?: |$)(?!.*(?:error|http))|at |(?:\[\w+\] )?[>$] "
     r"|\(node:\d|\(Use `node|Debugger |WARNING: Running pip|\[notice\] "
     r"|Waiting for the debugger|[.sxF]+ +\[ *\d+%\]$|\W*$"
 )
-_NONE_FAILED = re.compile(r"\b0 fail|fail(?:ed|ures)?:? +0\b")
-_EXIT = re.compile(r"(?:Command exited with code|Exit code:?) \d+$|\((?:\w+ completed with )?no output\)$")
+_NONE_FAILED = lazy_pattern(r"\b0 fail|fail(?:ed|ures)?:? +0\b")
+_EXIT = lazy_pattern(r"(?:Command exited with code|Exit code:?) \d+$|\((?:\w+ completed with )?no output\)$")
 _PASSING = ("ok ", "PASS", "✓", "✔", "--- PASS", "(pass)")
-COMMIT_LINE = re.compile(r"^\[[^\]\n]+ [0-9a-f]{7,40}\] .*", re.M)
-_LINK = re.compile(r"://| -> ")
-_OF_COMMIT = re.compile(
+COMMIT_LINE = lazy_pattern(r"^\[[^\]\n]+ [0-9a-f]{7,40}\] .*", re.M)
+_LINK = lazy_pattern(r"://| -> ")
+_OF_COMMIT = lazy_pattern(
     r"\d+ files? changed|(?:create|delete) mode |(?:rename|rewrite|mode change) |Date: |To "
 )
-_IDENTIFYING_KEY = re.compile(r"(?:^|_)id$|Id$|^(?:key|number|status|state|url|html_url|name|error|message)$")
+_IDENTIFYING_KEY = lazy_pattern(
+    r"(?:^|_)id$|Id$|^(?:key|number|status|state|url|html_url|name|error|message)$"
+)
 _END_CHARS, _JSON_CHARS = 2_000, 100_000
 _LINES, _LINE_CHARS, _WHOLE_CHARS = 3, 170, 240
 # A program's counts are among these.

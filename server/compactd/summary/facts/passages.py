@@ -6,6 +6,7 @@ The English words here only tilt the choice. Passages in any language are ranked
 import re
 from typing import NamedTuple
 
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.prose import Paragraph, paragraphs
 
 _PLEASANTRY = (
@@ -23,10 +24,10 @@ _PASSING = (
     r"|(?:now|next),? (?:\w*\d|step|for|on|add|run|update|fix|commit|create|check|verify|write|test)\b"
     r"|(?=.{0,70}$).*\b(?:pass(?:es|ed)?|green|clean(?:ly)?|succe\w+|running|uncommitted|ready)\b)"
 )
-_IS_PLEASANTRY = re.compile(_PLEASANTRY, re.I)
-_IS_PASSING = re.compile(_PLEASANTRY + _PASSING, re.I)
+_IS_PLEASANTRY = lazy_pattern(_PLEASANTRY, re.I)
+_IS_PASSING = lazy_pattern(_PLEASANTRY + _PASSING, re.I)
 
-_WORD = re.compile(r"[a-z']+")
+_WORD = lazy_pattern(r"[a-z']+")
 _GUESSES = frozenset(
     "might maybe perhaps probably suspect wonder likely seems potential bet wait hmm actually".split()
 )

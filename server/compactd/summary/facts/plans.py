@@ -3,11 +3,12 @@
 import re
 
 from compactd.conversation.model import Call, HostMessage, Todo, ToolResult
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.events import Event
 from compactd.summary.facts.model import Facts, Said, TodoList, put
 from compactd.summary.facts.speech import start_of
 
-CHECKBOX = re.compile(r"^[ \t]*(?:[-*]|\d{1,3}[.)]) \[([ xX~>-])\] +(.+)", re.M)
+CHECKBOX = lazy_pattern(r"^[ \t]*(?:[-*]|\d{1,3}[.)]) \[([ xX~>-])\] +(.+)", re.M)
 STATUSES = {
     "x": "done",
     "X": "done",
@@ -19,15 +20,15 @@ STATUSES = {
 # The key of a plan that was put to the user through a tool, and is in no file.
 PROPOSAL = "the conversation"
 READ = "read"
-PLAN_TITLE = re.compile(r"[#*<].{0,60}(?<![a-z])plan(?![a-z])|Plan:", re.I)
-_PLAN_HEADING = re.compile(r"^[#* ]{0,8}Plan:?[* :]{0,4}\r?$", re.M)
-_NUMBERED = re.compile(r"^ {0,2}(\d{1,3})[.)] +(.+)", re.M)
-_DONE_MARK = re.compile(r"\[DONE:(\d{1,3})\]")
-_PLAN_NAME = re.compile(
+PLAN_TITLE = lazy_pattern(r"[#*<].{0,60}(?<![a-z])plan(?![a-z])|Plan:", re.I)
+_PLAN_HEADING = lazy_pattern(r"^[#* ]{0,8}Plan:?[* :]{0,4}\r?$", re.M)
+_NUMBERED = lazy_pattern(r"^ {0,2}(\d{1,3})[.)] +(.+)", re.M)
+_DONE_MARK = lazy_pattern(r"\[DONE:(\d{1,3})\]")
+_PLAN_NAME = lazy_pattern(
     r"(?:(?:^|[/_.-])(?:plans?|todos?|tasks)(?:[_.-][^/]*)?|(?:^|/)plans/[^/]+)\.(?:md|txt)$", re.I
 )
-_LINE_NUMBER = re.compile(r"^ *\d+(?:[\t→]|: |\| )", re.M)
-_CREATED_ID = re.compile(r"#(\w+)")
+_LINE_NUMBER = lazy_pattern(r"^ *\d+(?:[\t→]|: |\| )", re.M)
+_CREATED_ID = lazy_pattern(r"#(\w+)")
 _MOST_PLANS, _MOST_SKILLS, _PLAN_CHARS, _SKILL_CHARS = 3, 20, 60_000, 6_000
 
 

@@ -9,19 +9,21 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from compactd.patterns import lazy_pattern
+
 Shape = Literal["prose", "item", "code"]
 
 LEAD_SEPARATOR = " > "
-_HEADING = re.compile(r"#{1,6} +(.*)|\*\*([^*]{2,80})\*\*:?$")
-_TITLE = re.compile(r"#{1,6} ")
-_ITEM = re.compile(r"(?:[-*+•] +|(\d{1,3}[.)] +))(.*)")
+_HEADING = lazy_pattern(r"#{1,6} +(.*)|\*\*([^*]{2,80})\*\*:?$")
+_TITLE = lazy_pattern(r"#{1,6} ")
+_ITEM = lazy_pattern(r"(?:[-*+•] +|(\d{1,3}[.)] +))(.*)")
 # Code is matched only so that it can be put back as it was.
-_BOLD = re.compile(r"(`[^`]{1,400}`)|\*\*")
-_LINK = re.compile(r"(`[^`]{1,400}`)|\[([^\]\n]{1,200})\]\((?!https?:)[^)\n]{1,400}\)")
-_SENTENCE_END = re.compile(r"([.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!^\d\.)) +(?=[^a-z])|([。！？])")
+_BOLD = lazy_pattern(r"(`[^`]{1,400}`)|\*\*")
+_LINK = lazy_pattern(r"(`[^`]{1,400}`)|\[([^\]\n]{1,200})\]\((?!https?:)[^)\n]{1,400}\)")
+_SENTENCE_END = lazy_pattern(r"([.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!^\d\.)) +(?=[^a-z])|([。！？])")
 # A line of a tag or of an app's directive, or one with no word.
-_MARKUP = re.compile(r"</?[\w-]+[^>]*>$|::[\w-]+\{|\W*$")
-_EMPTY_HEADING = re.compile(
+_MARKUP = lazy_pattern(r"</?[\w-]+[^>]*>$|::[\w-]+\{|\W*$")
+_EMPTY_HEADING = lazy_pattern(
     r"(?:(?:\w+ )?summary|overview|changes(?: made)?|what (?:I did|changed|was done)|done|notes?|details"
     r"|key changes|results?|here(?:['’]s| is| are) .*)\W*",
     re.I,

@@ -3,6 +3,7 @@
 import re
 
 from compactd.conversation.model import AssistantMessage, HostMessage, Kind, ToolResult, UserMessage
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.events import Event
 from compactd.summary.facts.model import Facts, Request, Said, append
 from compactd.summary.facts.outcome import REFUSED
@@ -16,15 +17,15 @@ _REPLY_CHARS, _REPORT_CHARS = 16_000, 6_000
 _QUOTE_CHARS, _ITEM_CHARS, _MOST_ITEMS = 200, 160, 4
 # A message of up to this many bytes may answer a question; a bare one means nothing by itself.
 _ANSWER_BYTES, _BARE_BYTES, _ASSENT_CHARS, _PICKING_CHARS = 70, 22, 16, 240
-_SENTENCE_START = re.compile(r"(?<=[^\d\s][.!?]) +|(?<=[。！？])(?=.)|\n+")
-_ITEM = re.compile(
+_SENTENCE_START = lazy_pattern(r"(?<=[^\d\s][.!?]) +|(?<=[。！？])(?=.)|\n+")
+_ITEM = lazy_pattern(
     r"^[#*_> -]{0,8}(?:\w+ )?[\[(]?([A-Ea-e]|\d{1,2})(?:[.):\]]|[*_]* [—–-])[*_]{0,2} +\S.*", re.M
 )
-_LABEL = re.compile(r"(?<![\w./-])(\d{1,2}|[A-E]|^[a-e](?!\s+\w))(?:[-–](\d))?(?![\w/%]|\.\d)", re.A)
-_NAMED_ITEM = re.compile(r"#|\b(?:option|approach|item|point|step|number)", re.I)
+_LABEL = lazy_pattern(r"(?<![\w./-])(\d{1,2}|[A-E]|^[a-e](?!\s+\w))(?:[-–](\d))?(?![\w/%]|\.\d)", re.A)
+_NAMED_ITEM = lazy_pattern(r"#|\b(?:option|approach|item|point|step|number)", re.I)
 _PICKING_WORDS = 5
 _ORDINALS = {"first": "1a", "second": "2b", "third": "3c", "fourth": "4d"}
-_ORDINAL = re.compile(rf"\b({'|'.join(_ORDINALS)}) (?:one|option|approach)\b")
+_ORDINAL = lazy_pattern(rf"\b({'|'.join(_ORDINALS)}) (?:one|option|approach)\b")
 
 
 def is_bare(text: str) -> bool:

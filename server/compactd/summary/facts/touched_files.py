@@ -1,10 +1,10 @@
 """The files that were read and written, and what each edit put into them."""
 
-import re
 from itertools import islice, pairwise
 
 from compactd.conversation.model import Call, Change
 from compactd.conversation.paths import is_absolute, within
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.doubt import in_doubt, sure_steps
 from compactd.summary.facts.events import Event
 from compactd.summary.facts.model import Facts, FileEdit, FileUse, put
@@ -16,14 +16,14 @@ _SCANNED_CHARS, _LINE_CHARS, _MOST_LINES = 12_000, 140, 8
 _MOST_EDITS, _MOST_FILES = 12, 200
 _PROSE = (".md", ".txt", ".rst")
 _SETTINGS = (".json", ".jsonc", ".yaml", ".yml", ".toml", ".ini", ".env", ".cfg", ".conf", ".properties")
-_DEFINITION = re.compile(
+_DEFINITION = lazy_pattern(
     r"(?:(?:export|default|pub|async|abstract|public|private|static) )*+"
     r"(?:(?:def|class|function|func|fn|interface|struct|enum|trait) [\w(]|type \w+[ <\[]"
     r"|(?:var|const) [A-Z]\w+ =|(?:(?:const|let|var|final) )?[A-Z][A-Z\d_]{2,}(?:: \w+)? ?= ?[^\s{(\[])"
 )
-_COMMENT = re.compile(r'(?://+|#|/?\*+|""") ?(?!Copyright)\w.{25}')
-_SETTING = re.compile(r"""["']?[\w.@/-]{2,50}["']? ?[:=] ?[^\s{\[]""")
-_PRINTED_LINES = re.compile(r"\b(\d+),(\d+)p\b")
+_COMMENT = lazy_pattern(r'(?://+|#|/?\*+|""") ?(?!Copyright)\w.{25}')
+_SETTING = lazy_pattern(r"""["']?[\w.@/-]{2,50}["']? ?[:=] ?[^\s{\[]""")
+_PRINTED_LINES = lazy_pattern(r"\b(\d+),(\d+)p\b")
 _UNUSED = FileUse()
 
 

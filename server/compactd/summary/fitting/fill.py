@@ -6,8 +6,9 @@ their essentials, by priority, before any gets more. Detail is added only up to 
 
 import heapq
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import get_args
+
+from msgspec.structs import replace
 
 from compactd.spec.model import Priority
 from compactd.summary.fitting.draft import Draft

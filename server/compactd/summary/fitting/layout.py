@@ -4,8 +4,10 @@ Every summary, digest and hook text is made here.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from compactd.spec.model import Overflow
 from compactd.summary.fitting.draft import Draft
@@ -24,8 +26,7 @@ class Placed(NamedTuple):
 _DROPPED = Placed("", "dropped")
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     sections: Sequence[Section]
     opening: Sequence[str] = ()
     closing: str = ""

@@ -1,6 +1,6 @@
 """One section of a summary, and its text."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from compactd.spec.model import Priority, Render
 from compactd.summary.fitting.view import View
@@ -10,8 +10,7 @@ from compactd.text import Json, json_without_tags, plural, printable, without_ta
 RESERVED_TAGS = frozenset({"summary", "read-files", "modified-files"})
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     name: str
     data: Json
     view: View

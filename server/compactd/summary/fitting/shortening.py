@@ -1,12 +1,12 @@
 """Cutting the middle out of a text, between its lines or sentences."""
 
-import re
 from collections.abc import Iterable, Iterator
 
+from compactd.patterns import lazy_pattern
 from compactd.summary.fitting.view import EntryPath, Step, Tier
 from compactd.text import Json, head_and_tail
 
-_BREAK = re.compile(r"\n+|(?<=[.!?]) +|(?<=[。！？])")
+_BREAK = lazy_pattern(r"\n+|(?<=[.!?]) +|(?<=[。！？])")
 _HEAD_SHARE = 0.65
 # Cutting fewer characters than this saves less than the marker costs.
 _SMALLEST_CUT = 80

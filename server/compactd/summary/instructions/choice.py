@@ -1,7 +1,8 @@
 """A model's choice of instructions, as it is stored: how it differs from the classifier's."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from compactd.conversation.loose import as_int, as_mapping
 from compactd.summary.instructions.candidates import Candidate
@@ -16,8 +17,7 @@ _UNLIKELY = 0.15
 _FEW = 3
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
     """Sentences are named by their keys."""
 
     # The model has seen the user's sentences up to this turn.
@@ -25,7 +25,7 @@ class Choice:
     chosen: frozenset[str] = frozenset()
     passed_over: frozenset[str] = frozenset()
     # The turn in which each was lifted. It holds again if it is said later.
-    lifted: Mapping[str, int] = field(default_factory=dict)
+    lifted: Mapping[str, int] = {}
 
     @classmethod
     def of(cls, stored: Json) -> "Choice":

@@ -2,18 +2,18 @@
 
 import functools
 import math
-import re
 from pathlib import Path
 
 import orjson
 
+from compactd.patterns import lazy_pattern
 from compactd.summary.instructions.sentences import unquoted
 from compactd.summary.instructions.wording import cues, features
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 # From this score on a sentence is shown; and from this one, even if a model passed it over.
 LIKELY, CLEAR = 0.55, 0.75
-_JOINT = re.compile(
+_JOINT = lazy_pattern(
     r"(?:[,;:]| [-–—]) (?:(?:and|but|y|pero|und|aber|et|mais|и|но) )?| (?:and|but) |[，；、—]"
 )
 _RULE_KINDS = {"always", "never", "henceforth", "forbids", "forbidden", "custom", "consent", "aside"}

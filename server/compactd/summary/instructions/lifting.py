@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from compactd.patterns import lazy_pattern
 from compactd.summary.instructions.candidates import Candidate
 from compactd.summary.instructions.scoring import LiftSigns, lift_signs
 
 # Any of these could turn a retraction round, delay it or narrow it.
-_HEDGE = re.compile(
+_HEDGE = lazy_pattern(
     r"[?？]|\b(?:(?:don['’]?t|not|never) (?:forget|ignore|drop|disregard|scrap)|if|when|once|unless|until"
     r"|except|only|but|for|this|in|on|no olvides|si|cuando|salvo|solo|pero|para|wenn|falls|nur|außer|aber|für"
     r"|sauf|mais|pour|если|кроме|только|но|для|не забудь)\b|如果|除了|这次|别忘|不要忘|今回|場合",

@@ -4,30 +4,32 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from compactd.patterns import lazy_pattern
+
 # What is marked as somebody else's text. An opening fence with no end takes the rest of the message.
-_MARKED = re.compile(
+_MARKED = lazy_pattern(
     r"^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1[`~]*+[ \t\r]*+$|\Z)|```.*?```|\"\"\".*?\"\"\"|^[ \t]*+>[^\n]*"
     r"|^-{3,}+\r?\n.{0,20000}?\n-{3,}+\r?$",
     re.S | re.M,
 )
-_OPENING_TAG = re.compile(r"^[ \t]*+<([A-Za-z][\w-]{0,40})(?:\s[^<>\n]{0,300})?>", re.M)
-_CLOSING_TAG = re.compile(r"</([A-Za-z][\w-]{0,40})>")
+_OPENING_TAG = lazy_pattern(r"^[ \t]*+<([A-Za-z][\w-]{0,40})(?:\s[^<>\n]{0,300})?>", re.M)
+_CLOSING_TAG = lazy_pattern(r"</([A-Za-z][\w-]{0,40})>")
 # Here and in `_END`, the opening lookahead only spares each other character the alternatives.
-_QUOTATION = re.compile(
+_QUOTATION = lazy_pattern(
     r"(?=[\"“„«「`'‘])(?:"
     r'(?<!\w)"[^"]{1,4000}"|“[^“”]{1,4000}”|„[^„“”]{1,4000}[“”]|«[^«»]{1,4000}»'
     r"|「[^「」]{1,4000}」|`[^`\n]+`"
     r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,600}['’](?!\w))"
 )
-_MACHINE_LINE = re.compile(
+_MACHINE_LINE = lazy_pattern(
     r"\s*(?:[$#%❯➜⎿│┃├└╭╰⏺●✓✗✘×+|{}\]]|//|/\*|@@|-{3}|={3}|\[?\d{1,4}[-/:]\d\d[-/:]\d|at \S+ \(|File \""
     r"|\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED|FATAL|npm)\b|\w*(?:[Ee]rror|Exception|[Ww]arning|hint)"
     r"(?:\[\w+\]| \w+\d)?:|\S+:\d+[:)]|\d+\s*[|→])"
     r"|\[[\w.:-]+\] \w|.*[{}]\s*$|.*\);\s*$|.*['\"],\s*$"
 )
-_MAIL_HEADER = re.compile(r"(?:from|subject|von|betreff|de|asunto|objet|от|тема|发件人|件名)\s?[:：]", re.I)
+_MAIL_HEADER = lazy_pattern(r"(?:from|subject|von|betreff|de|asunto|objet|от|тема|发件人|件名)\s?[:：]", re.I)
 # Words with which people hand over somebody else's text.
-_REPORTS = re.compile(
+_REPORTS = lazy_pattern(
     r"\b(?:sa(?:ys?|id)|wr(?:ote|ites)|reads|sent|replied|got|getting|prints?|pasted?|pasting|forward(?:ed|ing)"
     r"|fwd|copied|found|here(?:['’]s| is| are)|below|following|this|e-?mail|message|readme|docs?|page|article"
     r"|ticket|issue|comments?|review|output|logs?|error|translate|summari[sz]e|proofread"
@@ -36,39 +38,39 @@ _REPORTS = re.compile(
     r"|说|写道|如下|以下|邮件|这[是段个]|書いて|メール|次の|다음|메일",
     re.I,
 )
-_SPEAKS = re.compile(
+_SPEAKS = lazy_pattern(
     r"\b(?:sa(?:ys?|id)|wr(?:ote|ites)|reads|replied|dice|dijo|escribió|diz|dit|écrit|sagt|schreibt|schrieb"
     r"|пиш[еу]т|написа\w+|(?:translate|proofread|summari[sz]e|rephrase)\b[^:\n]{0,40})\s?:"
     r"|(?:说|写道)[:：]",
     re.I,
 )
 # The user's own rules may follow a colon too.
-_OWN = re.compile(
+_OWN = lazy_pattern(
     r"\b(?:i(?: (?:already|just))? (?:said|wrote)|(?:my|our|ground|house|some|few|these|following|the) "
     r"(?:\w+ )?(?:rules|conventions|constraints|preferences|requirements)|remember|in mind|from now on"
     r"|reglas|regras|règles|regeln|regole|правила)\b|规则|ルール|규칙",
     re.I,
 )
-_POINTS = re.compile(
+_POINTS = lazy_pattern(
     r"\b(?:below|following|pasted?|pasting|here(?:['’]s| is)|abajo|siguiente|unten|ci-dessous|ниже)\b"
     r"|\b(?:this|esto|ceci|это)\.$|以下|下面",
     re.I,
 )
 # How a user takes up their own words again, in a last paragraph.
-_RESUMES = re.compile(
+_RESUMES = lazy_pattern(
     r"(?:also|and|oh|btw|by the way|anyway|one more|can you|could you|please fix|fix|y|por cierto"
     r"|und|übrigens|et|au fait|и|кстати)\b|另外|对了|あと|ちなみに",
     re.I,
 )
-_LABEL = re.compile(r"\w+(?: \w+){0,2}:?\s*", re.ASCII)
-_INDENT = re.compile(r"(?:  |\t)\s*+(?![-*•] |\d{1,2}[.)] )")
-_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
-_END = re.compile(
+_LABEL = lazy_pattern(r"\w+(?: \w+){0,2}:?\s*", re.ASCII)
+_INDENT = lazy_pattern(r"(?:  |\t)\s*+(?![-*•] |\d{1,2}[.)] )")
+_ITEM = lazy_pattern(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_END = lazy_pattern(
     r"(?=[.!?।؟。！？\0])(?:"
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bz\.B)(?<!\b\w)[.!?।؟]+[)\]]?(?=\s)|[。！？]+|\0(?=\s))"
 )
-_CLAUSE_END = re.compile(r"[;；]|[,，、](?!\d)")
-_WORD = re.compile(r"[^\W\d_]")
+_CLAUSE_END = lazy_pattern(r"[;；]|[,，、](?!\d)")
+_WORD = lazy_pattern(r"[^\W\d_]")
 
 _LONGEST_SENTENCE = 400
 # Few people type more. Of a longer message, only the first and last paragraphs are taken as typed.

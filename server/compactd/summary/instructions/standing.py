@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from compactd.patterns import lazy_pattern
 from compactd.summary.instructions.candidates import Candidate, UserTurn, candidates
 from compactd.summary.instructions.choice import Choice
 from compactd.summary.instructions.lifting import lifts
 from compactd.text import Json
 
 _GAP = "\0"
-_GAPS = re.compile(r"(?:(?:^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+)?\0\s*)+", re.M)
+_GAPS = lazy_pattern(r"(?:(?:^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+)?\0\s*)+", re.M)
 
 
 class Instruction(NamedTuple):

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import yaml
 
+from compactd.patterns import lazy_pattern
 from compactd.summary.instructions.sentences import unquoted
 
 # Scripts that put no spaces between words, or, as Korean, join endings to them.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_RUN = re.compile(f"[{_UNSPACED}]+")
-_TOKEN = re.compile(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u064b-\u0652]|'(?=\w))+")
-_NAME = re.compile(r"(?<![\w/.])[\w.~-]*(?:/|_|\w\.(?=[a-z]))[\w/.*-]*", re.ASCII)
+_RUN = lazy_pattern(f"[{_UNSPACED}]+")
+_TOKEN = lazy_pattern(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u064b-\u0652]|'(?=\w))+")
+_NAME = lazy_pattern(r"(?<![\w/.])[\w.~-]*(?:/|_|\w\.(?=[a-z]))[\w/.*-]*", re.ASCII)
 _COMMANDING = {"always", "never", "henceforth", "forbids"}
 _STEM_LETTERS = 5
 _USUAL_WORDS, _USUAL_FEATURES = 20, 24

@@ -1,8 +1,9 @@
 """What every section is made from."""
 
 import functools
-from dataclasses import dataclass, field
 from itertools import groupby
+
+from msgspec import Struct, field
 
 from compactd.summary.facts.model import Facts, Request
 from compactd.summary.facts.speech import is_bare
@@ -21,8 +22,7 @@ _TASK_MESSAGES, _PICK_CHARS, _SURE_WEIGHT = 4, 20, 0.9
 _KNOWN_SHARE = 0.85
 
 
-@dataclass(frozen=True)
-class Viewpoint:
+class Viewpoint(Struct, frozen=True, dict=True):
     # The facts of the messages that are summarised; and with those of the messages that stay in the context.
     # The two are one when nothing stays.
     facts: Facts

@@ -1,9 +1,9 @@
 """`commands`: each command's latest run, and each call that may have changed something, in time order."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.calls import NO_RESULT, unanswered
 from compactd.summary.facts.model import Run
 from compactd.summary.facts.outcome import OK, REFUSED
@@ -21,7 +21,7 @@ _KEPT_COMMANDS, _RECENT_RUNS, _ESSENTIAL_ACTIONS, _HALVING_RUNS = 40, 6, 25, 12
 # Among more runs than a few, scripts that ran once and commands that only edit a file are not worth a line.
 _FEW_RUNS, _LEAST_WORTH, _OLD_TURNS = 8, 0.5, 1
 # Words that make a command likelier to matter later. They never change how it is shown.
-_LASTING = re.compile(
+_LASTING = lazy_pattern(
     r"\b(?:push|publish|deploy|apply|upgrade|migrate|delete|drop\w*|rm|install|add|remove|merge|create|commit"
     r"|checkout|switch|stash|rebase|reset|revert|tag|\w*kill|restart|POST|PUT|PATCH|DELETE)\b"
 )

@@ -1,10 +1,10 @@
 """Calls and edits as lines: what was called, what the host reported, and what came back."""
 
-import re
 from collections.abc import Sequence
 from itertools import islice
 
 from compactd.conversation.paths import is_absolute
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.commands import CHANGES_FOLDER
 from compactd.summary.facts.model import FileEdit, Run
 from compactd.summary.facts.outcome import UNKNOWN
@@ -12,7 +12,7 @@ from compactd.summary.facts.output import GAP, decisive_lines, with_gaps
 from compactd.summary.sections.paths import Paths
 from compactd.text import head, plural
 
-COMMIT = re.compile(r"\[[^\]]+ ([0-9a-f]{7,40})\] (.*)")
+COMMIT = lazy_pattern(r"\[[^\]]+ ([0-9a-f]{7,40})\] (.*)")
 NO_TEXT = "(no text)"
 _ALIKE_SHARE, _OLD_LINE_CHARS, _MOST_COMPARED = 0.5, 130, 20
 

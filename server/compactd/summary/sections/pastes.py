@@ -5,19 +5,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.output import decisive_lines
 from compactd.summary.fitting.shortening import shortened
 from compactd.summary.sections.ranking import Line, ranked
 from compactd.text import head, plural
 
-_STRUCTURE = re.compile(r" {0,6}(?:#{1,4} |[-*•] |\d{1,2}[.)] |\|)")
-_POINT = re.compile(r"^ {0,2}(\d{1,2}[.)]) ", re.M)
-_PRINTED = re.compile(r"\s\s|\t|[\[{}<$>+]|\d{1,4}[-:/]\d|at \S+ ?\(|[A-Z]{4,}\b|\S+:\d+")
-_GRAVE = re.compile(r"^(?!at ).*(?:rror|ERROR|FAIL|FATAL|Exception|panic)")
-_UNWRAPPED_BREAK = re.compile(r"\n(?![ \t]*[a-z(])")
-_SENTENCE_BREAK = re.compile(r"(?<=[^\d][.!?])\s+(?=[^a-z])|(?<=[。！？])(?=.)")
-_NUMBER = re.compile(r"\d+")
-_PROSE_CHARACTERS = re.compile(r"[^\W\d_]+| ")
+_STRUCTURE = lazy_pattern(r" {0,6}(?:#{1,4} |[-*•] |\d{1,2}[.)] |\|)")
+_POINT = lazy_pattern(r"^ {0,2}(\d{1,2}[.)]) ", re.M)
+_PRINTED = lazy_pattern(r"\s\s|\t|[\[{}<$>+]|\d{1,4}[-:/]\d|at \S+ ?\(|[A-Z]{4,}\b|\S+:\d+")
+_GRAVE = lazy_pattern(r"^(?!at ).*(?:rror|ERROR|FAIL|FATAL|Exception|panic)")
+_UNWRAPPED_BREAK = lazy_pattern(r"\n(?![ \t]*[a-z(])")
+_SENTENCE_BREAK = lazy_pattern(r"(?<=[^\d][.!?])\s+(?=[^a-z])|(?<=[。！？])(?=.)")
+_NUMBER = lazy_pattern(r"\d+")
+_PROSE_CHARACTERS = lazy_pattern(r"[^\W\d_]+| ")
 _BLOCK_LINES, _BLOCK_CHARS, _LINE_CHARS, _PROSE_SHARE = 8, 500, 140, 0.72
 _WRAPPED_CHARS = 60
 # The middle of a longer message is not even read.

@@ -3,7 +3,8 @@
 import posixpath
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from compactd.conversation.paths import is_absolute, is_inside
 from compactd.summary.facts.model import Facts
@@ -15,8 +16,7 @@ _MOST_COMPARED = 100
 _TEMPORARY = ("/tmp/", "/var/tmp/", "/var/folders/", "/private/tmp/", "/private/var/folders/")
 
 
-@dataclass(frozen=True)
-class Paths:
+class Paths(Struct, frozen=True):
     # The folder that relative paths start from. Empty if that is not known.
     root: str
     # The base names that more than one file has.

@@ -6,12 +6,13 @@ of words, so it works in any language. The line with the best rate is chosen, an
 """
 
 import heapq
-import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 
 from msgspec import Struct
 
-_TERM = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff][\w./-]*\w|\d|[\u3040-\u30ff\u3400-\u9fff]{2}")
+from compactd.patterns import lazy_pattern
+
+_TERM = lazy_pattern(r"[^\W\u3040-\u30ff\u3400-\u9fff][\w./-]*\w|\d|[\u3040-\u30ff\u3400-\u9fff]{2}")
 # These were set by reading summaries, and checked with the exam in docs/measurements.md.
 _PLAIN_WORD, _SHORTEST_WORD, _STEM = 0.45, 4, 7
 _KNOWN_SHARE = 0.4

@@ -1,9 +1,9 @@
 """The state of the working tree, as git gives it; and the places that the work was in."""
 
-import re
 from collections.abc import Iterator
 
 from compactd.git.working_tree import WorkingTree
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.model import Said
 from compactd.summary.facts.plans import PROPOSAL, READ
 from compactd.summary.sections.base import Viewpoint
@@ -11,7 +11,7 @@ from compactd.summary.sections.evidence import listed
 from compactd.text import head, plural
 
 _MOST_PATHS, _MOST_COMMITS, _MOST_STASHES, _MOST_PLACES, _SUBJECT_CHARS = 10, 6, 3, 5, 90
-_MAY_SWITCH = re.compile(r"\b(?:checkout|switch)\b")
+_MAY_SWITCH = lazy_pattern(r"\b(?:checkout|switch)\b")
 
 
 def branch_of(viewpoint: Viewpoint) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.model import Run, Said
 from compactd.summary.facts.output import GAP
 from compactd.summary.facts.passages import Passage
@@ -41,17 +42,17 @@ _LEAST_RATE, _SHORT_STORY_CHARS = 0.0015, 3_000
 _LONG_REPLY_CHARS, _REACTION_CHARS, _DEFINITIONS_TOGETHER, _SHORTEST_SKILL = 1_500, 250, 3, 300
 # The share of its worth that a word keeps once the last reply has it, or the host's summary.
 _SAID_SHARE, _SUMMARISED_SHARE = 0.7, 0.15
-_CONFIRMS = re.compile(
+_CONFIRMS = lazy_pattern(
     r"that['’]?s it|that (?:worked|fixed|did it)|(?:it|now) works|works now|\bperfect\b", re.I
 )
-_REJECTS = re.compile(
+_REJECTS = lazy_pattern(
     r"^\W*(?:no|nope|nah?|wrong)\b|not it\b|\bstill\b|did(?:n['’]t| not) (?:work|help)",
     re.I,
 )
-_UNDOES = re.compile(r"\b(?:undid|undo|revert)", re.I)
-_ADVISES = re.compile(r"\b[Tt]ry ")
+_UNDOES = lazy_pattern(r"\b(?:undid|undo|revert)", re.I)
+_ADVISES = lazy_pattern(r"\b[Tt]ry ")
 _order = attrgetter("position")
-_PLAN_PART = re.compile(r"\n(?=#{1,4} )")
+_PLAN_PART = lazy_pattern(r"\n(?=#{1,4} )")
 
 
 class Story(FactView):

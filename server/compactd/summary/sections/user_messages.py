@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from compactd.patterns import lazy_pattern
 from compactd.summary.facts.model import Request
 from compactd.summary.facts.speech import is_bare
 from compactd.summary.fitting.view import EntryPath, Step, Tier, indented
@@ -16,8 +17,8 @@ from compactd.text import Json, common_start, plural
 
 TASK_HEADING = "The user's latest requests (newer ones may follow this summary):"
 _LEAD = "These are not new requests."
-_STRUCTURE = re.compile(r"\n(?= {0,3}(?:#|\[\d+\]))")
-_CORRECTION = re.compile(
+_STRUCTURE = lazy_pattern(r"\n(?= {0,3}(?:#|\[\d+\]))")
+_CORRECTION = lazy_pattern(
     r"\b(?:no|wrong|not what|instead|actually|don['’]?t|do not|stop|should be|prefer|always|never)\b", re.I
 )
 # A host's own summary lists a message of up to this length whole.
