@@ -55,6 +55,10 @@ def find_overlap(
     """
     if not archived or not sent:
         return None
+    if [entry.digest for entry in archived] == [record.identity.digest for record in sent[: len(archived)]]:
+        # The whole history again, as it was: nothing could match better.
+        places = range(len(archived))
+        return Overlap([*map(Pair, places, places)], [*places])
     diff = _Diff(archived, sent)
     walks = (diff.walk(start) for start in diff.starts(ends))
     believed = [pairs for pairs in walks if diff.is_believable(pairs, ends, is_whole)]

@@ -9,7 +9,7 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from operator import attrgetter
 
 from compactd.archive.model import (
     FORGOTTEN,
@@ -44,14 +44,8 @@ class RefTaken(Exception):
     """Since the entries were numbered, another process has logged a record under one of their refs."""
 
 
-class _Key(NamedTuple):
-    format: str
-    digest: int
-    repeat: int
-
-
-def _key(entry: Entry) -> _Key:
-    return _Key(entry.format, entry.digest, entry.repeat)
+# What makes two entries one row.
+_key = attrgetter("format", "digest", "repeat")
 
 
 def unnumbered(record: Record, format_name: str, repeat: int = 0) -> Entry:
@@ -76,11 +70,11 @@ def numbered(
         taken.update(ref for entry in _near(db, pending) for ref in _refs(entry))
         displaced = []
         for entry in pending:
-            if _key(entry) in known:
+            if (key := _key(entry)) in known:
                 continue
-            if taken.isdisjoint(_refs(entry)):
-                taken.update(_refs(entry))
-                known[_key(entry)] = entry
+            if taken.isdisjoint(refs := _refs(entry)):
+                taken.update(refs)
+                known[key] = entry
             else:
                 displaced.append(
                     entry._replace(ref=(entry.ref + _ATTEMPT_STRIDE) % (REF_COUNT - LONGEST_SPAN))
@@ -93,13 +87,11 @@ def append(db: sqlite3.Connection, segment: Segment) -> None:
     """Log the records that are new. Raises `RefTaken`."""
     entries = [entry for entry, _ in segment]
     logged = {_key(entry): entry.ref for entry in _with_digests(db, entries)}
-    new = list(
-        {entry.ref: Logged(entry, record) for entry, record in segment if _key(entry) not in logged}.values()
-    )
+    new = [*{each.entry.ref: each for each in segment if _key(each.entry) not in logged}.values()]
     wanted = [entry for entry, _ in new]
     taken = {ref for entry in _near(db, wanted) for ref in _refs(entry)}
-    has_moved = any(logged.get(_key(entry), entry.ref) != entry.ref for entry in entries)
-    if has_moved or any(not taken.isdisjoint(_refs(entry)) for entry in wanted):
+    has_moved = logged and any(logged.get(_key(entry), entry.ref) != entry.ref for entry in entries)
+    if has_moved or (taken and any(not taken.isdisjoint(_refs(entry)) for entry in wanted)):
         raise RefTaken
     for block in _blocks(new):
         content = compressed(b"\n".join(line for _, line in block))

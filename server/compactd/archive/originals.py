@@ -20,12 +20,11 @@ def with_originals(
     database: Database, format_name: str, records: list[Record], tools: ToolKinds, sieve: Sieve
 ) -> list[Record]:
     """Raises `StoreError`."""
-    marked = {
-        position: refs
-        for position, record in enumerate(records)
-        if record.pruned is None and not record.is_preamble
-        if (refs := [ref for message in record.messages for ref in refs_marked_in(message)])
-    }
+    marked: dict[int, list[str]] = {}
+    for position, record in enumerate(records):
+        for message in record.messages if record.pruned is None else ():
+            if (refs := refs_marked_in(message)) and not record.is_preamble:
+                marked.setdefault(position, []).extend(refs)
     logged = pruned.originals(database, {ref for refs in marked.values() for ref in refs}) if marked else {}
     found: dict[int, tuple[Entry, Json]] = {}
     for position, refs in marked.items():

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, takewhile
+from itertools import accumulate
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,7 +17,7 @@ from compactd.compaction.conversation import Conversation
 from compactd.conversation.markers import is_own_summary
 from compactd.conversation.model import Record
 from compactd.conversation.summaries import leading_summary
-from compactd.text import one_line
+from compactd.text import common_start, one_line
 from compactd.tokens.counting import estimate
 
 
@@ -135,7 +135,7 @@ def _along(
     """`parts` are the entries of each checkpoint, and `positions` those of the records that were compared."""
     ends = list(accumulate(checkpoint.length for checkpoint in lineage))
     merged, last = overlap.merged, overlap.pairs[-1]
-    unchanged = sum(1 for _ in takewhile(lambda ranked: ranked[0] == ranked[1], enumerate(merged)))
+    unchanged = common_start(merged, range(len(merged)))
     redo = redo and unchanged == len(merged)
     kept = (bisect_left if redo else bisect_right)(ends, unchanged)
     start = ends[kept - 1] if kept else 0

@@ -118,8 +118,9 @@ def prepare(
         measured.live.gauge,
     )
     tail = conversation.size(trimming.trimmed.records if trimming else conversation.records[cut:])
-    leaving = measured.live.summary + conversation.size(conversation.records[coverage.first_live : cut])
-    before = measured.situation.history if trimming else leaving + tail
+    before, leaving = measured.situation.history, conversation.records[coverage.first_live : cut]
+    if not trimming and (cut < len(conversation.records) or measured.live.policy.in_force):
+        before = measured.live.summary + conversation.size(leaving) + tail
     sized = params, resolved, conversation, coverage, cut, before, tail
     must_save = bool(keep) and not params.force
     if must_save and (cut <= coverage.first_live or before - tail < LEAST_SAVING * before):

@@ -131,8 +131,7 @@ def _is_stale(
 ) -> bool:
     """Usage comes with the model's replies, so it is stale until there is one since the context shrank."""
     records, compaction = conversation.records, conversation.transcript.compaction
-    replies = [position for position, record in enumerate(records) if record.has(Role.ASSISTANT)]
-    last_reply = replies[-1] if replies else -1
+    last_reply = next((n for n in reversed(range(len(records))) if records[n].has(Role.ASSISTANT)), -1)
     if any(record.identity == trimmed_at for record in records[max(last_reply, 0) :]):
         return any(record.pruned is not None for record in records)
     if compaction:

@@ -24,7 +24,8 @@ def cut_points(records: Sequence[Record]) -> Iterator[int]:
                 and first_call.get(message.call_id, len(records)) <= position
             ):
                 awaited.add(message.call_id)
-            awaited.difference_update(call.id for call in message.calls)
+            for call in message.calls:
+                awaited.discard(call.id)
         if (
             messages
             and not isinstance(messages[0], ToolResult)

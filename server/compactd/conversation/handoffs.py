@@ -11,6 +11,7 @@ from compactd.conversation.model import (
     HostMessage,
     Message,
     Record,
+    Role,
     SummaryMessage,
     ToolResult,
     UserMessage,
@@ -24,6 +25,7 @@ _NAME = lazy_pattern(r"\(compactd handoff (h[0-9a-f]+)\)")
 _NAME_WITHIN = 5_000
 # Hosts put a line or two before a tool's output. A note further in is only being searched or quoted.
 _RESULT_LEAD = 200
+_SPEAKERS = frozenset((Role.USER, Role.ASSISTANT, Role.SYSTEM))
 
 
 def note_text(root: str, checkpoint: str | None, summary: str) -> str:
@@ -74,9 +76,8 @@ def with_notes_apart(messages: list[Message], is_opening: bool) -> list[Message]
 
 
 def _named(message: Message) -> str | None:
-    if not isinstance(message, ToolResult | HostMessage | SummaryMessage):
-        return None
-    span = _span(message.text, _RESULT_LEAD if isinstance(message, ToolResult) else None)
+    lead = _RESULT_LEAD if isinstance(message, ToolResult) else None
+    span = _span(message.text, lead) if message.role not in _SPEAKERS else None
     name = span and _NAME.search(message.text, span.start, span.start + _NAME_WITHIN)
     return name[1] if name else None
 

@@ -57,8 +57,11 @@ def marked_refs(text: str) -> list[str]:
 
 def refs_marked_in(message: Message) -> list[str]:
     """In its text and its calls. It may only be quoting them."""
-    texts = [message.text, *(text for call in message.calls for text in strings(call.arguments))]
-    return [ref for text in texts for ref in marked_refs(text)]
+    refs = marked_refs(message.text)
+    for call in message.calls:
+        for text in strings(call.arguments):
+            refs += marked_refs(text)
+    return refs
 
 
 def holds_mark(message: Message) -> bool:

@@ -24,6 +24,9 @@ class Role(StrEnum):
     SYSTEM = "system"
 
 
+_PREAMBLE_ROLES = frozenset((Role.SYSTEM, Role.SUMMARY, Role.INJECTED))
+
+
 class Kind(StrEnum):
     READ = "read"
     WRITE = "write"
@@ -196,10 +199,9 @@ class Record(Struct):
         """Whether hosts send it again with every request, as they do a system prompt or a summary."""
         is_preamble = False
         for message in self.messages:
-            if isinstance(message, SystemMessage | SummaryMessage):
-                is_preamble = True
-            elif not isinstance(message, HostMessage):
+            if message.role not in _PREAMBLE_ROLES:
                 return False
+            is_preamble = is_preamble or not isinstance(message, HostMessage)
         return is_preamble
 
     @property

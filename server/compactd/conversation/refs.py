@@ -19,7 +19,7 @@ class Cited(NamedTuple):
 
 
 def ref_text(number: int) -> str:
-    return f"m{number % REF_COUNT:0{_DIGITS}}"
+    return "m" + str(number % REF_COUNT).zfill(_DIGITS)
 
 
 def ref_number(ref: str) -> int:

@@ -11,9 +11,9 @@ import orjson
 
 from compactd.conversation.cut import cut_points
 from compactd.conversation.handoffs import with_notes_apart
-from compactd.conversation.identity import Identity, identify
+from compactd.conversation.identity import identify
 from compactd.conversation.loose import as_mapping
-from compactd.conversation.model import AssistantMessage, Message, Record, Role, Transcript
+from compactd.conversation.model import AssistantMessage, Record, Role, Transcript
 from compactd.conversation.tools.kinds import NO_KINDS, ToolKinds
 from compactd.errors import InputError, Warnings
 from compactd.hosts.bookmark import Bookmark, answers_earlier_call
@@ -29,7 +29,6 @@ from compactd.hosts.registry import HOSTS
 from compactd.text import Json
 
 _OPENING_BYTES, _OPENING_ENTRIES = 100_000, 20
-_Converted = list[tuple[Json, list[Message], Identity]]
 
 
 class LoadedFile(NamedTuple):
@@ -48,7 +47,7 @@ class Loader:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._lines, self._side_files = Lines(), SideFiles()
-        self._last: tuple[object, _Converted] = (None, [])
+        self._last: tuple[object, list[Record]] = (None, [])
         self.last_path: Path | None = None
 
     def file(
@@ -116,7 +115,7 @@ class Loader:
         records, conversation = transcript.records, (transcript.format, transcript.session_id, *tools.items())
         remembered, last = self._last
         _read_from(_reuse(last if remembered == conversation else [], records), reader, records, tools)
-        self._last = conversation, [(record.raw, record.messages, record.identity) for record in records]
+        self._last = conversation, records
         _finish(transcript, blind_spots(records, reader, NO_BLIND_SPOTS), warnings)
 
 
@@ -215,13 +214,13 @@ def _is_start(records: list[Record], position: int) -> bool:
     return all(message.role in (Role.SYSTEM, Role.INJECTED) for message in said)
 
 
-def _reuse(converted: _Converted, records: list[Record]) -> int:
+def _reuse(converted: list[Record], records: list[Record]) -> int:
     """Fill in the leading records that are as they were, and give the position at which to go on."""
     same = 0
-    for record, (raw, messages, identity) in zip(records, converted, strict=False):
-        if record.raw is not raw and record.raw != raw:
+    for record, known in zip(records, converted, strict=False):
+        if record.raw is not known.raw and record.raw != known.raw:
             break
-        record.messages, record.identity = messages, identity
+        record.messages, record.identity = known.messages, known.identity
         same += 1
     return next(cut_points(records[:same]), 0)
 

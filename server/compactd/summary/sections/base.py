@@ -105,8 +105,8 @@ class Viewpoint(Struct, frozen=True, dict=True):
             return False
         if not host.is_current and turn > self.facts.events.turn - host.turns_since:
             return is_usual
-        terms = terms_of(text)
-        known = sum(value for term, value in terms.items() if term in self._host_terms)
+        terms, told = terms_of(text) if host.text else {}, self._host_terms
+        known = sum([value for term, value in terms.items() if term in told])
         return bool(host.text) and known >= _KNOWN_SHARE * sum(terms.values())
 
 

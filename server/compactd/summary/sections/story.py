@@ -4,7 +4,6 @@
 order in which they happened, so a reader sees which is later.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
@@ -42,14 +41,10 @@ _LEAST_RATE, _SHORT_STORY_CHARS = 0.0015, 3_000
 _LONG_REPLY_CHARS, _REACTION_CHARS, _DEFINITIONS_TOGETHER, _SHORTEST_SKILL = 1_500, 250, 3, 300
 # The share of its worth that a word keeps once the last reply has it, or the host's summary.
 _SAID_SHARE, _SUMMARISED_SHARE = 0.7, 0.15
-_CONFIRMS = lazy_pattern(
-    r"that['’]?s it|that (?:worked|fixed|did it)|(?:it|now) works|works now|\bperfect\b", re.I
-)
-_REJECTS = lazy_pattern(
-    r"^\W*(?:no|nope|nah?|wrong)\b|not it\b|\bstill\b|did(?:n['’]t| not) (?:work|help)",
-    re.I,
-)
-_UNDOES = lazy_pattern(r"\b(?:undid|undo|revert)", re.I)
+# These three are for text in lower case.
+_CONFIRMS = lazy_pattern(r"that['’]?s it|that (?:worked|fixed|did it)|(?:it|now) works|works now|\bperfect\b")
+_REJECTS = lazy_pattern(r"^\W*(?:no|nope|nah?|wrong)\b|not it\b|\bstill\b|did(?:n['’]t| not) (?:work|help)")
+_UNDOES = lazy_pattern(r"\b(?:undid|undo|revert)")
 _ADVISES = lazy_pattern(r"\b[Tt]ry ")
 _order = attrgetter("position")
 _PLAN_PART = lazy_pattern(r"\n(?=#{1,4} )")
@@ -160,7 +155,7 @@ def _credits(viewpoint: Viewpoint) -> dict[int, float]:
     """For each turn in which something was said."""
     requests, said = viewpoint.latest.requests, (*viewpoint.facts.replies, *viewpoint.facts.remarks)
     return {
-        turn: _credit(requests[turn].text[:_REACTION_CHARS] if turn < len(requests) else "")
+        turn: _credit(requests[turn].text[:_REACTION_CHARS].lower() if turn < len(requests) else "")
         for turn in {each.turn for each in said}
     }
 
