@@ -115,19 +115,29 @@ def peak(corpus):
     row("Peak memory of a hook on 250 MB, in MB", megabytes, 600, f"{seconds:.1f} s")
 
 
+def resident(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) * 1024 / 1e6
+
+
 def growth(corpus):
     """Each compaction drops the same amount of new text."""
     messages = pi_messages(corpus / PI)
     starts = [n for n, message in enumerate(messages) if message["role"] == "user"]
     part = messages[starts[0] : next(start for start in starts if start >= 100)]
-    rounds, times, memory = copies(part, 500), [], []
+    rounds, times, memory, steps = copies(part, 500), [], [], []
     with empty_workspace() as root, Server(root) as server:
-        for _ in range(500):
+        for n in range(1, 501):
             times.append(server_seconds(server, sessionId="s", messages=list(islice(rounds, len(part)))))
-            status = Path(f"/proc/{server.process.pid}/status").read_text()
-            memory.append(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) * 1024 / 1e6)
-    steps = (f"{n}th {memory[n - 1]:.0f} MB, {min(times[n - 5 : n]) * 1000:.0f} ms" for n in (10, 100, 500))
-    row("Memory after 500 compactions, x after 10", memory[-1] / memory[9], 1.1, "; ".join(steps))
+            if n in (10, 100, 300, 500):
+                busy = resident(server)
+                # As it is between two compactions.
+                time.sleep(1)
+                memory.append(resident(server))
+                steps.append(
+                    f"{n}th {memory[-1]:.0f} MB ({busy:.0f} at once), {min(times[-5:]) * 1000:.0f} ms"
+                )
+    row("Memory after 500 compactions, x after 10", memory[-1] / memory[0], 1.1, "; ".join(steps))
 
 
 for measurement in (compactions, hooks, peak, growth):

@@ -20,10 +20,10 @@ These always hold of the result:
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from typing import NamedTuple
 
-from compactd.archive.model import Entry
+from compactd.archive.entries import Hashes
 from compactd.conversation.model import Record, Role
 
 # How many equal records make an overlap certain: at the archive's end, and elsewhere.
@@ -47,17 +47,17 @@ class Overlap(NamedTuple):
 
 
 def find_overlap(
-    archived: Sequence[Entry], ends: Sequence[int], sent: Sequence[Record], *, is_whole: bool
+    archived: Hashes, ends: Sequence[int], sent: Sequence[Record], *, is_whole: bool
 ) -> Overlap | None:
     """Neither sequence has preambles. `ends` are the positions at which the archive's checkpoints end.
 
     `is_whole` says that the request begins where its conversation does.
     """
-    if not archived or not sent:
+    if not (length := len(archived.digests)) or not sent:
         return None
-    if [entry.digest for entry in archived] == [record.identity.digest for record in sent[: len(archived)]]:
+    if length <= len(sent) and [*archived.digests] == [record.identity.digest for record in sent[:length]]:
         # The whole history again, as it was: nothing could match better.
-        places = range(len(archived))
+        places = range(length)
         return Overlap([*map(Pair, places, places)], [*places])
     diff = _Diff(archived, sent)
     walks = (diff.walk(start) for start in diff.starts(ends))
@@ -65,21 +65,23 @@ def find_overlap(
     if not believed:
         return None
     pairs = max(
-        believed, key=lambda pairs: (len(pairs), pairs[-1].archived == len(archived) - 1, -pairs[0].archived)
+        believed, key=lambda pairs: (len(pairs), pairs[-1].archived == length - 1, -pairs[0].archived)
     )
     return Overlap(pairs, diff.merged(pairs, is_whole))
 
 
 class _Diff:
-    def __init__(self, archived: Sequence[Entry], sent: Sequence[Record]) -> None:
-        self._archived, self._sent = archived, sent
+    def __init__(self, archived: Hashes, sent: Sequence[Record]) -> None:
+        (self._digests, self._names), self._sent = archived, sent
         wanted = {hashed for record in sent for hashed in (record.identity.digest, record.identity.name)}
+        found = {
+            (hashes[place], place)
+            for hashes in archived
+            for place in compress(count(), map(wanted.__contains__, hashes))
+        }
         self._places: defaultdict[int, list[int]] = defaultdict(list)
-        for place, entry in enumerate(archived):
-            if entry.name in wanted:
-                self._places[entry.name].append(place)
-            if entry.digest in wanted and entry.digest != entry.name:
-                self._places[entry.digest].append(place)
+        for hashed, place in sorted(found):
+            self._places[hashed].append(place)
 
     def starts(self, ends: Sequence[int]) -> Iterator[Pair]:
         """Where the first record may be archived; and, in case it was edited, the first that is."""
@@ -112,7 +114,7 @@ class _Diff:
             distinct = {record.identity.digest for record in equal}
             return len(distinct) >= _SURE_ANYWHERE and _has_user_words(equal)
         agreed = self._agreed(pairs)
-        if equal and last.archived == len(self._archived) - 1 and agreed == len(pairs):
+        if equal and last.archived == len(self._digests) - 1 and agreed == len(pairs):
             return first.archived in (0, *ends) or agreed >= _SURE_AT_END or bool(times)
         if len({record.identity.mark for record in equal} - {0}) >= _SURE_MARKS and agreed >= _SURE_ANYWHERE:
             return True
@@ -127,7 +129,7 @@ class _Diff:
             if pair != (previous.archived + 1, previous.sent + 1):
                 merged += self._between(previous, pair, paired, opens_whole=is_whole and pair is first)
             merged.append(pair.archived)
-            paired.add(self._archived[pair.archived].name)
+            paired.add(self._names[pair.archived])
             previous = pair
         return merged
 
@@ -139,23 +141,23 @@ class _Diff:
             return sent
         places = range(left.archived + 1, right.archived)
         # Format 1 archived a history twice when its host had edited it.
-        return [] if all(self._archived[place].name in paired for place in places) else places
+        return [] if all(self._names[place] in paired for place in places) else places
 
     def _agreed(self, pairs: list[Pair]) -> int:
         """How many pairs come before the user says something that is not archived."""
-        for count, (left, right) in enumerate(pairwise(pairs), 1):
+        for number, (left, right) in enumerate(pairwise(pairs), 1):
             if _has_user_words(self._sent[left.sent + 1 : right.sent]):
-                return count
+                return number
         return len(pairs)
 
     def _next_pair(self, last: Pair) -> Pair | None:
-        if last.archived + 1 == len(self._archived):
+        if last.archived + 1 == len(self._digests):
             return None
         for step in range(1, len(self._sent) - last.sent):
             in_step, sent = last.archived + step, last.sent + step
-            if step == 1 and self._archived[in_step].name == self._sent[sent].identity.name:
+            if step == 1 and self._names[in_step] == self._sent[sent].identity.name:
                 return Pair(in_step, sent)
-            if in_step < len(self._archived) and self._is_equal(in_step, sent):
+            if in_step < len(self._digests) and self._is_equal(in_step, sent):
                 return Pair(in_step, sent)
             # Only a record with an id or a time can show that the sequences have shifted.
             places = self._places_of(sent) if self._sent[sent].identity.mark else []
@@ -180,7 +182,7 @@ class _Diff:
         return self._places.get(digest) or self._places.get(name) or []
 
     def _is_equal(self, archived: int, sent: int) -> bool:
-        return self._archived[archived].digest == self._sent[sent].identity.digest
+        return self._digests[archived] == self._sent[sent].identity.digest
 
 
 def _has_user_words(records: Sequence[Record]) -> bool:

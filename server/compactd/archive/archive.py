@@ -22,9 +22,10 @@ from compactd.archive import checkpoints, choices, log
 from compactd.archive.commits import Commit, Conflict, follows, write
 from compactd.archive.connections import empty_store
 from compactd.archive.database import Copy, Database
+from compactd.archive.entries import Entry
 from compactd.archive.forgetting import rules
 from compactd.archive.forgetting.sieve import Sieve
-from compactd.archive.model import INHERITED, Checkpoint, Entry, Logged, Segment, Session, Undo
+from compactd.archive.model import INHERITED, Checkpoint, Logged, Segment, Session, Undo
 from compactd.conversation.tools.kinds import NO_KINDS, ToolKinds
 from compactd.errors import StoreError
 from compactd.memo import Memo

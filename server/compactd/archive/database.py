@@ -53,9 +53,9 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """It writes nothing. A missing store reads as an empty one."""
-        with self._faults(), closing(connect(self.path) if self.path.exists() else empty_store()) as db:
+        with _faults(path := self.path), closing(connect(path) if path.exists() else empty_store()) as db:
             db.execute("BEGIN")
-            version = format_of(db, self.path)
+            version = format_of(db, path)
             if version == FORMAT_VERSION and not self.former.waiting(db):
                 yield db
                 return
@@ -70,7 +70,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """One transaction, which holds the write lock from its start. A migration or a move is part of it."""
-        with self._faults():
+        with _faults(self.path):
             self.workspace.project.make_archive()
             if not (path := self.path).exists():
                 # Only when new: closing any descriptor of a file drops the process's locks on it.
@@ -90,7 +90,7 @@ class Database:
 
     def shrink(self) -> None:
         """Rewrite the file without its free pages, and so without what was deleted."""
-        with self._faults(), closing(connect(self.path)) as db:
+        with _faults(self.path), closing(connect(self.path)) as db:
             db.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
             db.execute("VACUUM")
 
@@ -102,13 +102,14 @@ class Database:
             own = status.st_mtime_ns, status.st_size
         return own, [store.stamp for store in self.former.found()]
 
-    @contextmanager
-    def _faults(self) -> Iterator[None]:
-        try:
-            with naming(str(self.path)):
-                yield
-        except sqlite3.Error as error:
-            raise StoreError(f"{self.path}: {error}") from error
+
+@contextmanager
+def _faults(path: Path) -> Iterator[None]:
+    try:
+        with naming(str(path)):
+            yield
+    except sqlite3.Error as error:
+        raise StoreError(f"{path}: {error}") from error
 
 
 class Copy(Database):
@@ -132,11 +133,11 @@ class Copy(Database):
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._faults():
+        with self._lock, _faults(self.path):
             yield self._db
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._faults(), self._db:
+        with self._lock, _faults(self.path), self._db:
             self._db.execute("BEGIN")
             yield self._db

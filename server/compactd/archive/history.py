@@ -8,8 +8,9 @@ from compactd.api.params import LineageParams
 from compactd.api.results import Pin
 from compactd.archive import pins, resuming
 from compactd.archive.archive import Archive, Branch
+from compactd.archive.entries import Entry
 from compactd.archive.forgetting.sieve import Sieve
-from compactd.archive.model import Checkpoint, Entry, Logged
+from compactd.archive.model import Checkpoint, Logged
 from compactd.conversation.tools.kinds import ToolKinds
 from compactd.errors import InputError, StoreError, Warnings
 

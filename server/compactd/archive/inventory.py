@@ -2,17 +2,18 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from compactd.archive import checkpoints, log, pruned, readings
-from compactd.archive.model import Checkpoint, Entry, Logged
+from compactd.archive.entries import Entry
+from compactd.archive.model import Checkpoint, Logged
 
 
 class Held(NamedTuple):
     """A segment, and when it was archived."""
 
-    entries: tuple[Entry, ...]
+    entries: Sequence[Entry]
     created: int
 
 
@@ -87,7 +88,7 @@ class Inventory:
         others = [session for session in reversed(self.lineages) if session not in sessions]
         return {checkpoint.id: session for session in others for checkpoint in self.lineages[session]}
 
-    def _segments(self, session: str) -> list[tuple[Entry, ...]]:
+    def _segments(self, session: str) -> list[Sequence[Entry]]:
         inherited = (each.entries for each in self.lineages.get(session, ()) if each.session != session)
         return [*inherited, *(held.entries for held in self.own.get(session, ()))]
 

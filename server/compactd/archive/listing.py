@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from compactd.api.archive import SessionReport
 from compactd.archive import log
 from compactd.archive.database import Database
-from compactd.archive.model import INHERITED, Entry, cited
+from compactd.archive.entries import Entry
+from compactd.archive.model import INHERITED, cited
 from compactd.archive.passages import opening_of
 from compactd.archive.sessions import Holding, holdings
 

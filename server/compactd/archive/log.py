@@ -11,16 +11,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from compactd.archive.model import (
-    FORGOTTEN,
-    INHERITED,
-    Entry,
-    Logged,
-    Segment,
-    encode,
-    erased_hash,
-    is_erased,
-)
+from compactd.archive.entries import Entry
+from compactd.archive.model import FORGOTTEN, INHERITED, Logged, Segment, encode, erased_hash, is_erased
 from compactd.archive.packing import among, compressed, decoding, decompressed
 from compactd.conversation.identity import Identity, identify
 from compactd.conversation.model import Record, SummaryMessage

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import orjson
 from msgspec import Struct
 
+from compactd.archive.entries import Entries, Entry
 from compactd.conversation.model import Message, Record, SummaryMessage
 from compactd.conversation.note import Note as Note
-from compactd.conversation.refs import Cited, ref_text
+from compactd.conversation.refs import Cited
 from compactd.text import Json, strings
 
 # The format of an entry that holds another compactor's summary, of messages that compactd never saw.
@@ -53,29 +54,6 @@ def is_forgotten(message: Message) -> bool:
         return False
     said = "".join([message.text, *(text for call in message.calls for text in strings(call.arguments))])
     return FORGOTTEN in said and not said.replace(FORGOTTEN, "").strip()
-
-
-class Entry(NamedTuple):
-    """A record's line in the log."""
-
-    # It owns `span` refs from this one on: one for each message that its reader found in it.
-    ref: int
-    span: int
-    format: str
-    # From its `Identity`.
-    digest: int
-    name: int
-    # How many equal records come before it on its branch.
-    repeat: int
-    # As `Record.is_preamble` was when it arrived, which only its request could tell.
-    is_preamble: bool = False
-
-    def owns(self, ref: int) -> bool:
-        return self.ref <= ref < self.ref + self.span
-
-    def ref_of(self, part: int) -> str:
-        """A later reader may find more messages in it. Those share the last ref."""
-        return ref_text(self.ref + min(part, self.span - 1))
 
 
 class Logged(NamedTuple):
@@ -121,7 +99,7 @@ class Checkpoint(Struct, frozen=True, dict=True):
     id: str
     session: str
     parent: str | None
-    entries: tuple[Entry, ...]
+    entries: Entries
     # Empty once `forget` has withdrawn it.
     summary: Summary
     created: int
@@ -144,10 +122,10 @@ class Checkpoint(Struct, frozen=True, dict=True):
     def segment_id(self) -> str:
         return segment_id(self.entries)
 
-    @functools.cached_property
+    @property
     def length(self) -> int:
         """How many records it holds, preambles aside."""
-        return sum(not entry.is_preamble for entry in self.entries)
+        return self.entries.length
 
 
 def own_start(lineage: Sequence[Checkpoint]) -> int:

@@ -4,9 +4,10 @@ from msgspec.structs import replace
 
 from compactd.archive import pruned
 from compactd.archive.database import Database
+from compactd.archive.entries import Entry
 from compactd.archive.forgetting.editing import edited
 from compactd.archive.forgetting.sieve import Sieve
-from compactd.archive.model import Entry, is_erased
+from compactd.archive.model import is_erased
 from compactd.conversation.cut import cut_points
 from compactd.conversation.identity import identify
 from compactd.conversation.markers import marked_refs, refs_marked_in

@@ -38,7 +38,7 @@ def unpacked(content: bytes) -> Json:
 def decoding(what: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, TypeError, LookupError, AttributeError, zstd.ZstdError) as error:
+    except (ValueError, TypeError, LookupError, OverflowError, AttributeError, zstd.ZstdError) as error:
         raise StoreError(f"In the archive, {what} is missing or damaged") from error
 
 

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from compactd.archive import log
 from compactd.archive.checkpoints import touch_session
 from compactd.archive.database import Database
+from compactd.archive.entries import Entry
 from compactd.archive.forgetting import rules
-from compactd.archive.model import Entry, Segment
+from compactd.archive.model import Segment
 from compactd.archive.packing import among, decoding
 from compactd.conversation.refs import ref_number, ref_text
 from compactd.errors import StoreError

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from compactd.archive import checkpoints, log
 from compactd.archive.database import Database
+from compactd.archive.entries import Entry
 from compactd.archive.forgetting import rules
-from compactd.archive.model import Entry, Logged, Segment, is_erased, segment_id
+from compactd.archive.model import Logged, Segment, is_erased, segment_id
 from compactd.archive.packing import decoding, packed, unpacked
 from compactd.conversation.model import Record
 from compactd.errors import StoreError

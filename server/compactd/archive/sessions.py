@@ -1,13 +1,14 @@
 """The sessions of a store, seen together."""
 
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from compactd.archive import log, schema
 from compactd.archive.database import Database
+from compactd.archive.entries import Entry
 from compactd.archive.inventory import Inventory
-from compactd.archive.model import HANDOFF_PREFIX, Entry
+from compactd.archive.model import HANDOFF_PREFIX
 from compactd.archive.packing import among
 
 _SESSIONS_TABLES = ("pruned", "readings", "transcripts")
@@ -29,7 +30,7 @@ class Holding(NamedTuple):
     entries: list[Entry]
     bytes: int
     # The beginning of its branch, which a fork has from another session.
-    opening: list[tuple[Entry, ...]]
+    opening: list[Sequence[Entry]]
 
 
 def holdings(database: Database) -> list[Holding]:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from compactd.archive import choices, log, readings
 from compactd.archive.database import Database
+from compactd.archive.entries import Entry
 from compactd.archive.history import History
-from compactd.archive.model import Entry, Logged, is_erased, is_forgotten
+from compactd.archive.model import Logged, is_erased, is_forgotten
 from compactd.archive.readings import NewReading, TranscriptFile
 from compactd.conversation.cut import cut_points
 from compactd.conversation.handoffs import handed_off

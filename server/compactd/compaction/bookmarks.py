@@ -6,6 +6,7 @@ from contextlib import suppress
 import msgspec
 
 from compactd.archive import resuming
+from compactd.archive.entries import Entries
 from compactd.archive.history import History
 from compactd.archive.model import Checkpoint, own_start
 from compactd.conversation.model import RECENT_RECORDS, Record, Transcript
@@ -53,9 +54,8 @@ def move_bookmark(
 
 def _holds(lineage: Sequence[Checkpoint], records: Sequence[Record]) -> bool:
     """Exactly these, as they are, since its last handoff."""
-    start = own_start(lineage)
-    archived = [entry.digest for each in lineage[start:] for entry in each.entries if not entry.is_preamble]
-    return archived == [record.identity.digest for record in records if not record.is_preamble]
+    archived = Entries.hashes(each.entries for each in lineage[own_start(lineage) :]).digests
+    return [*archived] == [record.identity.digest for record in records if not record.is_preamble]
 
 
 def _key(history: History, path: str) -> str:

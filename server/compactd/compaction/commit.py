@@ -13,6 +13,7 @@ from compactd.api.compact import CompactResult
 from compactd.archive import stats
 from compactd.archive.artifacts import write_artifacts
 from compactd.archive.commits import Commit
+from compactd.archive.entries import Entries
 from compactd.archive.forgetting.rules import signs_of
 from compactd.archive.history import History
 from compactd.archive.model import (
@@ -126,7 +127,7 @@ def _checkpoint(prepared: Prepared, notes: Notes, fitted: Fitted, result: Compac
         id=HANDOFF_PREFIX * prepared.params.handoff + digest(encode(identity))[:20],
         session=prepared.session_id,
         parent=parent,
-        entries=entries,
+        entries=Entries(entries),
         summary=Summary.of(result.summary),
         created=time.time_ns() // 1_000_000,
         shown=sorted(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from operator import is_not
 from pathlib import Path
 
@@ -164,7 +165,7 @@ def _is_known_summary(branch: Branch, previous: str, text: str, record: Record) 
     """At a conversation's beginning, any may be."""
     if not branch.lineage or text == previous:
         return True
-    opening = {entry.digest for entry in branch.lineage[0].entries[:10] if entry.is_preamble}
+    opening = {entry.digest for entry in islice(branch.lineage[0].entries, 10) if entry.is_preamble}
     return record.identity.digest in opening or any(
         text == each.summary.text for each in reversed(branch.lineage)
     )

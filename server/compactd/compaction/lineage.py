@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from compactd.archive import log
 from compactd.archive.alignment import Overlap, find_overlap
 from compactd.archive.archive import Branch
+from compactd.archive.entries import Entries, Entry
 from compactd.archive.history import History
-from compactd.archive.model import FORGOTTEN, INHERITED, Checkpoint, Entry, Logged, own_start
+from compactd.archive.model import FORGOTTEN, INHERITED, Checkpoint, Logged, own_start
 from compactd.compaction.conversation import Conversation
 from compactd.conversation.markers import is_own_summary
 from compactd.conversation.model import Record
@@ -66,11 +67,11 @@ def place(conversation: Conversation, end: int, *, redo: bool) -> Coverage:
 def _place(conversation: Conversation, lineage: list[Checkpoint], end: int, redo: bool) -> Coverage:
     stranded = _stranded(conversation.branch)
     parts = [*(checkpoint.entries for checkpoint in lineage), stranded]
-    line = [entry for entries in parts for entry in entries if not entry.is_preamble]
+    line = Entries.hashes(parts)
     ends = list(accumulate(checkpoint.length for checkpoint in lineage))
     positions = [n for n, record in enumerate(conversation.records[:end]) if not record.is_preamble]
     sent = [conversation.records[position] for position in positions]
-    overlap = find_overlap(line, [*ends, len(line)], sent, is_whole=conversation.is_whole)
+    overlap = find_overlap(line, [*ends, len(line.digests)], sent, is_whole=conversation.is_whole)
     if overlap:
         coverage = _along(
             overlap, lineage, parts, positions, redo and overlap.pairs[-1].sent == len(sent) - 1
@@ -113,7 +114,7 @@ def next_segment(
     ):
         pending.insert(0, (INHERITED, log.inherited_record(summary)))
     digests = {record.identity.digest for _, record in pending}
-    seen = Counter(e.digest for each in coverage.lineage for e in each.entries if e.digest in digests)
+    seen = Counter(digest for each in coverage.lineage for digest in each.entries.digests_among(digests))
     wanted = []
     for format_name, record in pending:
         # A system prompt comes with every request, and is logged once.
@@ -128,7 +129,7 @@ def next_segment(
 def _along(
     overlap: Overlap,
     lineage: list[Checkpoint],
-    parts: Sequence[Sequence[Entry]],
+    parts: Sequence[Entries],
     positions: Sequence[int],
     redo: bool,
 ) -> Coverage:
@@ -152,7 +153,7 @@ def _along(
         ]
     summarised = bisect_left(overlap.pairs, start, key=lambda pair: pair.archived)
     first_live = positions[overlap.pairs[summarised - 1].sent] + 1 if summarised else 0
-    length = sum(not entry.is_preamble for entry in parts[-1]) + (ends[-1] if ends else 0)
+    length = parts[-1].length + (ends[-1] if ends else 0)
     is_behind = last.sent == len(positions) - 1 and last.archived < length - 1
     return Coverage(lineage[:kept], carried, first_live, first_new, superseded, is_behind)
 
@@ -167,15 +168,15 @@ def _with_preambles(parts: Sequence[Sequence[Entry]]) -> Iterator[list[Entry]]:
             group = []
 
 
-def _stranded(branch: Branch) -> list[Entry]:
+def _stranded(branch: Branch) -> Entries:
     """The stranded records, less those that the process which overtook them has archived too."""
     logged = [each for each in branch.stranded if not each.entry.is_preamble]
     if not logged:
-        return []
-    line = [entry for checkpoint in branch.lineage for entry in checkpoint.entries if not entry.is_preamble]
+        return Entries()
+    line = Entries.hashes(checkpoint.entries for checkpoint in branch.lineage)
     ends = list(accumulate(checkpoint.length for checkpoint in branch.lineage))
     overlap = find_overlap(line, ends, [record for _, record in logged], is_whole=False)
-    return [entry for entry, _ in (logged[overlap.pairs[-1].sent + 1 :] if overlap else branch.stranded)]
+    return Entries(each for each, _ in (logged[overlap.pairs[-1].sent + 1 :] if overlap else branch.stranded))
 
 
 def stated_summary(conversation: Conversation) -> str:

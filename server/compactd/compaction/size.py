@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from compactd.api.lifecycle import PlanParams
 from compactd.api.params import TrimParams
 from compactd.archive import pruned
 from compactd.archive.history import History
@@ -91,7 +90,7 @@ def with_edits_in_force(
 
 
 def with_savings(
-    history: History, settings: Settings, params: PlanParams, now: ContextSize, summary: int
+    history: History, settings: Settings, params: TrimParams, now: ContextSize, summary: int
 ) -> Situation:
     """With what a trim would free, and what a summary of at most that size would."""
     conversation, first_live, live = now.conversation, now.coverage.first_live, now.live
@@ -100,7 +99,7 @@ def with_savings(
     if not params.reapply and _applies_only_results(history, conversation, live):
         # Or it would be told to trim again and again, while its context grew.
         live = replace(live, policy=replace(live.policy, forbidden=("calls", "attachments", "thinking")))
-    trimmed = live.trim_to_fit(params.context_window)[1] if settings.prune else live.used
+    trimmed = live.trim_to_fit(now.situation.window)[1] if settings.prune else live.used
     return replace(
         now.situation,
         by_pruning=int((live.used - trimmed) / live.gauge.scale),

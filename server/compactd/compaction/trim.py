@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from compactd.api.params import TrimParams
 from compactd.archive import log, pruned, stats
 from compactd.archive.archive import Archive
+from compactd.archive.entries import Entry
 from compactd.archive.history import History
-from compactd.archive.model import Entry, Logged
+from compactd.archive.model import Logged
 from compactd.compaction import redacted
 from compactd.compaction.conversation import Conversation, source_file
 from compactd.compaction.lineage import Coverage

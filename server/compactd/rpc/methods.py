@@ -42,7 +42,9 @@ def _add_method(server: Server, method: str) -> None:
     @server.feature(method)
     async def handle(params: Json) -> Json:
         with _refusals(), _progress(server, method, as_mapping(params).get("workDoneToken")) as report:
-            return await server.service.call(method, params, report)
+            result = await server.service.call(method, params, report)
+        server.heap.after_request()
+        return result
 
 
 @contextmanager

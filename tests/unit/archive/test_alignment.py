@@ -4,6 +4,7 @@ import pytest
 
 from compactd.archive import log
 from compactd.archive.alignment import find_overlap
+from compactd.archive.entries import Entries
 from compactd.conversation.identity import identify
 from compactd.conversation.model import AssistantMessage, Record, UserMessage
 
@@ -70,7 +71,9 @@ def branch(checkpoints, sent, *, is_whole=False, with_ids=False):
     archived = checkpoints.replace("|", "")
     entries = [log.unnumbered(record, "openai") for record in records(archived, with_ids=with_ids)]
     ends = [len(checkpoints[:n].replace("|", "")) for n, each in enumerate(checkpoints) if each == "|"]
-    overlap = find_overlap(entries, ends, records(sent, with_ids=with_ids), is_whole=is_whole)
+    overlap = find_overlap(
+        Entries.hashes([Entries(entries)]), ends, records(sent, with_ids=with_ids), is_whole=is_whole
+    )
     return overlap and "".join(
         archived[n] if isinstance(n, int) else n.raw["content"] for n in overlap.merged
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from compactd.archive import checkpoints, log, pins, schema, sessions
+from compactd.archive.entries import Entries
 from compactd.archive.forgetting import rules
 from compactd.archive.forgetting.editing import edited, edited_throughout
 from compactd.archive.forgetting.fingerprint import fingerprint
@@ -150,7 +151,7 @@ class Erasure:
         artifacts = [Artifact(each.path, type(each.data)()) for each in undo.artifacts]
         checkpoints.rewrite(
             self._db,
-            replace(checkpoint, entries=entries),
+            replace(checkpoint, entries=Entries(entries)),
             undo._replace(artifacts=artifacts, stubbed=stubbed),
         )
 

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from compactd.archive import checkpoints, log
-from compactd.archive.model import INHERITED, Artifact, Checkpoint, Entry, Logged, Note, Summary, Undo
+from compactd.archive.entries import Entries, Entry
+from compactd.archive.model import INHERITED, Artifact, Checkpoint, Logged, Note, Summary, Undo
 from compactd.archive.packing import decoding
 from compactd.archive.schema import LOG_TABLES
 from compactd.conversation.identity import identify
@@ -63,7 +64,7 @@ def _move_checkpoints(db: sqlite3.Connection) -> None:
         gone = ("segment", "spine", "model_values")
         same = {name: value for name, value in old.items() if name not in gone}
         same["summary"] = Summary.of(old["summary"])
-        moved[checkpoint_id] = Checkpoint(**same, entries=tuple(entries), notes=notes)
+        moved[checkpoint_id] = Checkpoint(**same, entries=Entries(entries), notes=notes)
         stubbed = {position + bool(segment.inherited): raw for position, raw in segment.stubbed.items()}
         checkpoints.insert(db, moved[checkpoint_id], Undo([Artifact(*file) for file in files], stubbed))
 

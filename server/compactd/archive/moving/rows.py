@@ -7,11 +7,12 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from compactd.archive import checkpoints, log, pins, readings, schema
+from compactd.archive.entries import Entries, Entry
 from compactd.archive.forgetting import rules, selection
 from compactd.archive.forgetting.erasure import Erasure
 from compactd.archive.forgetting.written_files import WrittenFiles
 from compactd.archive.inventory import Inventory
-from compactd.archive.model import INHERITED, Entry, segment_id
+from compactd.archive.model import INHERITED, segment_id
 from compactd.archive.packing import packed
 from compactd.errors import Warnings
 
@@ -105,7 +106,7 @@ def _merge_checkpoints(db: sqlite3.Connection, source: sqlite3.Connection, place
             _add(db, "checkpoints", row)
         else:
             old = checkpoints.read(source, row[0])
-            new = replace(old, entries=_renumbered(old.entries, placed))
+            new = replace(old, entries=Entries(_renumbered(old.entries, placed)))
             checkpoints.insert(db, new, checkpoints.read_undo(source, old.id))
 
 

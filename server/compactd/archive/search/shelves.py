@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from compactd.archive import checkpoints, log, pruned, readings
-from compactd.archive.model import Checkpoint, Entry
+from compactd.archive.entries import Entry
+from compactd.archive.model import Checkpoint
 
 
 class Shelf(NamedTuple):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from compactd.archive import log
-from compactd.archive.model import INHERITED, Entry, Logged, is_forgotten
+from compactd.archive.entries import Entry
+from compactd.archive.model import INHERITED, Logged, is_forgotten
 from compactd.archive.passages import source_of
 from compactd.archive.search.library import Library
 from compactd.archive.search.shelves import Shelf

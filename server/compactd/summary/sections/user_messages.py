@@ -24,6 +24,8 @@ _CORRECTION = lazy_pattern(
 # A host's own summary lists a message of up to this length whole.
 _LISTED_CHARS = 300
 _ESSENTIAL_CHARS, _BRIEF_ESSENTIAL_CHARS, _OTHERS_CHARS = 2_400, 1_700, 5_000
+# More than any budget shows. The rest follow, newest first.
+_RANKED_CHARS = 400_000
 _OPENING_CHARS, _COMPARED_CHARS = 160, 6_000
 _REPEATED_CHARS, _REPEAT_WITHIN, _TURNS_LISTED = 300, 3, 12
 
@@ -67,7 +69,8 @@ class UserMessages(FactView):
             weight = _weight(entry) + 15 * max(scores[index].values(), default=0)
             recency = 1 + importance(index, len(data), wholes[index]) / 3
             lines.append(Line(forms[index][0][0], weight * recency, index))
-        for rank, index in enumerate(ranked(lines, 2**53) if is_tight else reversed(range(len(data)))):
+        best = ranked(lines, _RANKED_CHARS) if is_tight else ()
+        for rank, index in enumerate(dict.fromkeys([*best, *reversed(range(len(data)))])):
             entry, worth = data[index], -rank / len(data)
             if entry.get("current"):
                 yield from task_steps((index,), entry, 8, viewpoint.is_task_told)
