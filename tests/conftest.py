@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support import sandbox, warm
 from support.direct import Direct
-from support.rpc import COMMAND, PATIENCE, Server
+from support.rpc import PATIENCE, Server
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -55,6 +56,12 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def quick_starts(request, tmp_path_factory, monkeypatch):
+    monkeypatch.setattr(warm, "is_on", not request.node.get_closest_marker("cold"))
+    monkeypatch.setattr(sandbox, "test_folders", tmp_path_factory.getbasetemp())
+
+
 @pytest.fixture
 def workspace(tmp_path):
     (folder := tmp_path / "workspace").mkdir()
@@ -89,7 +96,7 @@ def cli(workspace):
     """Run `compactd` in the workspace."""
 
     def run(*arguments, stdin="", code=0):
-        command = [*COMMAND, *map(str, arguments)]
+        command = [*warm.command(), *map(str, arguments)]
         done = subprocess.run(
             command, cwd=workspace, input=stdin, capture_output=True, encoding="utf-8", timeout=PATIENCE
         )

@@ -91,6 +91,7 @@ def test_a_sub_agent_is_compacted_by_itself_and_keeps_its_task(host):
     assert host.summarisers.by_host == []
 
 
+@pytest.mark.cold
 def test_a_summary_is_prepared_near_the_threshold_and_the_compaction_asks_no_model(host):
     use_spec(host, with_model=True)
     summarisers = host.summarisers

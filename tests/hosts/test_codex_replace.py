@@ -58,6 +58,7 @@ def test_the_users_words_and_the_turn_under_way_survive_and_undo_restores_the_se
     assert HOSTS_OWN in host.context and "<dialogue>" not in host.context
 
 
+@pytest.mark.cold
 def test_when_the_hook_does_not_run_the_agent_is_told_how_to_get_the_conversation_back(host):
     host.compactd("install", "codex", "--replace")
     with host.running() as tell:

@@ -1,11 +1,14 @@
 """Codex's own sandbox lets a command read the home folder, where the archive is, and not write it."""
 
+import pytest
+
 from support import needs
 from support.real_hosts import Codex
 
 SETTINGS = {"sandbox_mode": "workspace-write", "sandbox_workspace_write.exclude_slash_tmp": True}
 
 
+@pytest.mark.cold
 def test_a_command_recalls_there_and_still_gets_a_summary(tmp_path):
     compact = ("compactd", "compact", str(needs.SAMPLE), "--keep-recent-tokens", "0")
     with Codex(tmp_path) as codex:

@@ -49,6 +49,7 @@ def test_install_work_two_compactions_recall_resume_and_undo(host):
     assert "compactd" not in host.run("mcp", "list").stdout
 
 
+@pytest.mark.cold
 def test_with_a_projects_set_up_a_conversation_recalls_its_own_past(host):
     host.sandbox.run("git", "init", "--quiet")
     host.install("--project")

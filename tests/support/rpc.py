@@ -5,10 +5,11 @@ import itertools
 import json
 import queue
 import subprocess
-import sys
 import threading
 
-COMMAND = [sys.executable, "-m", "compactd"]
+from support import warm
+from support.warm import COMMAND
+
 PATIENCE = 60
 
 
@@ -28,7 +29,9 @@ class Server:
         self.stray = queue.Queue()
         self._replies, self._ids, self._sending = {}, itertools.count(1), threading.Lock()
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        self.process = subprocess.Popen([*COMMAND, "serve"], cwd=root, **pipes | popen)
+        # These options, such as another version's environment, are for a process that is really started.
+        command = COMMAND if popen else warm.command()
+        self.process = subprocess.Popen([*command, "serve"], cwd=root, **pipes | popen)
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
         if initialize:

@@ -1,7 +1,8 @@
 """A sandbox for real hosts: an empty environment, a home of its own, and no network but its own loopback.
 
 The scripted model lives in the test's process, so that tests can watch and steer it. Its Unix socket is the
-one way out: `relay.py` offers it on the sandbox's loopback, at `MODEL_URL`.
+one way out: `relay.py` offers it on the sandbox's loopback, at `MODEL_URL`. A `warm` compactd runs in
+a second sandbox of the same kind, which the tests share.
 """
 
 import os
@@ -9,15 +10,29 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support import needs
+from support import needs, warm
 
 _MODEL_PORT = 18080
 MODEL_URL = f"http://127.0.0.1:{_MODEL_PORT}"
 PATIENCE = 90
 
+# While a test runs, the folder that holds the folders of all tests.
+test_folders = None
+
 _RELAY = Path(__file__).with_name("relay.py")
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/etc/passwd", "/etc/ld.so.cache", "/etc/alternatives")
 _AUTHOR = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+# A host lives for seconds here, and would spend half of them optimising its code and collecting garbage.
+_SHORT_LIVED = {
+    "BUN_JSC_useDFGJIT": "0",
+    "BUN_JSC_largeHeapSize": "500000000",
+    "BUN_JSC_smallHeapSize": "500000000",
+    "NODE_OPTIONS": "--max-semi-space-size=128",
+    "NODE_COMPILE_CACHE": "/tmp/node-compile-cache",
+}
+# Where, under /tmp, Node keeps the code that it has compiled, and Pi the TypeScript.
+_COMPILED = ("node-compile-cache", "jiti")
+_ENTRY_POINTS = (Path(sys.executable).with_name("compactd"), needs.REPOSITORY / "server/compactd/__main__.py")
 
 
 def tools():
@@ -29,16 +44,39 @@ def installed(pattern):
     return next(tools().glob(pattern), None) or needs.missing(f"needs {pattern} from .ci/setup/hosts.sh")
 
 
+def _enclosure(readable, writable):
+    words = [installed("sandbox/bin/bwrap"), "--unshare-all", "--die-with-parent"]
+    words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    for folder in (*_SYSTEM, needs.REPOSITORY, sys.prefix, sys.base_prefix, tools(), *readable):
+        words += ["--ro-bind-try", folder, folder]
+    for folder in writable:
+        words += ["--bind", folder, folder]
+    return words
+
+
+def _quick_starts():
+    """What the sandboxes of tests mount, and those of benchmarks do not."""
+    words = []
+    for name in _COMPILED:
+        (test_folders / name).mkdir(exist_ok=True)
+        words += ["--bind", test_folders / name, f"/tmp/{name}"]
+    if warm.is_on:
+        launcher = warm.launcher(*_enclosure([], [test_folders]))
+        for place in _ENTRY_POINTS:
+            words += ["--ro-bind", launcher, place]
+        words += ["--ro-bind", launcher.parent, launcher.parent]
+    return words
+
+
 class Sandbox:
     """Only `root` can be written. Paths are the same inside and outside, and `compactd` is on PATH."""
 
     def __init__(self, root, model):
-        self._bubblewrap = installed("sandbox/bin/bwrap")
         self.root, self.model = root.resolve(), model
         self.home, self.project = self.root / "home", self.root / "project"
         self.project.mkdir(parents=True, exist_ok=True)
         self.write("~/.gitconfig", _AUTHOR)
-        self.readable = [needs.REPOSITORY, Path(sys.prefix), Path(sys.base_prefix), tools()]
+        self.readable = []
         self.writable = [self.root, model.socket]
         self.path = [Path(sys.executable).parent, Path("/usr/bin"), Path("/bin")]
         self.environment = {"HOME": str(self.home), "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
@@ -66,12 +104,10 @@ class Sandbox:
         """The command line that runs `command` inside, and its whole environment."""
         cwd = cwd or self.project
         environment = self.environment | {"PATH": os.pathsep.join(map(str, self.path)), "PWD": str(cwd)}
-        words = [self._bubblewrap, "--unshare-all", "--die-with-parent", "--chdir", cwd]
-        words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
-        for folder in (*_SYSTEM, *self.readable):
-            words += ["--ro-bind-try", folder, folder]
-        for writable in self.writable:
-            words += ["--bind", writable, writable]
+        words = [*_enclosure(self.readable, self.writable), "--chdir", cwd]
+        if test_folders:
+            words += _quick_starts()
+            environment |= _SHORT_LIVED
         words += [sys.executable, "-I", "-S", _RELAY, _MODEL_PORT, self.model.socket, *command]
         return list(map(str, words)), environment
 

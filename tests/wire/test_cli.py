@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -42,7 +43,8 @@ def test_preview_of_a_short_conversation_still_shows_a_summary(cli, tmp_path):
     assert "No compaction is due" in done.stderr and "topic a" in done.stdout
 
 
-def test_the_command_line_and_the_server_agree(cli, server):
+def test_the_command_line_and_the_server_agree(cli, start_server):
+    server = start_server(env=os.environ | {"PYTHONHASHSEED": "1"})
     printed = json.loads(cli("compact", SAMPLE, *SHORT_TAIL, "--json").stdout)
 
     params = {"transcriptPath": str(SAMPLE), "keepRecentTokens": 500}
@@ -50,6 +52,7 @@ def test_the_command_line_and_the_server_agree(cli, server):
     assert printed == json.loads(cli("call", "compact", stdin=json.dumps(params)).stdout)
 
 
+@pytest.mark.cold
 def test_compact_then_recall_stats_and_rollback(cli, workspace):
     cli("compact", SAMPLE, *SHORT_TAIL)
 

@@ -8,6 +8,8 @@ from support import pi
 
 WORDS = "Résumé → 日本語 🙂"
 
+pytestmark = pytest.mark.cold
+
 
 @pytest.fixture(autouse=True, params=["cp1252", "ascii"])
 def locale(request, monkeypatch):

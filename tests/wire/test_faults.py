@@ -48,6 +48,7 @@ def test_eight_processes_share_one_workspace(start_server, workspace):
     assert len(artifact(workspace, "topics")) == len(start_server().call("stats")["compactions"]) == 40
 
 
+@pytest.mark.cold
 def test_a_full_disk_costs_nothing_once_there_is_room_again(server, start_server, workspace, prlimit):
     parts = [pi.turn("a"), pi.turns(30), pi.turn("c")]
     compact(server, parts[0])
@@ -115,6 +116,7 @@ def test_a_database_that_is_not_understood_is_never_overwritten(start_service, w
     assert database.read_bytes() == content
 
 
+@pytest.mark.cold
 def test_each_limit_is_refused_under_a_memory_cap(server, workspace, prlimit):
     compact(server, pi.turn("a"))
     with (workspace / "huge.jsonl").open("wb") as sparse:

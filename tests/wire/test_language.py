@@ -10,9 +10,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
-from support import pi
+from support import pi, warm
 from support.editors import write_conversation, write_spec
-from support.rpc import COMMAND, PATIENCE
+from support.rpc import PATIENCE
 from support.spec_text import SPEC, changed
 from support.specs import archive
 
@@ -88,7 +88,7 @@ class Editor:
 @pytest.fixture
 async def editor(home, workspace):
     client = pytest_lsp.make_test_lsp_client()
-    await client.start_io(*COMMAND, "serve", cwd=home)
+    await client.start_io(*warm.command(), "serve", cwd=home)
     capabilities = pytest_lsp.client_capabilities("visual-studio-code")
     # pytest-lsp's record of VS Code is from before inlay hints.
     capabilities.workspace.inlay_hint = types.InlayHintWorkspaceClientCapabilities(refresh_support=True)

@@ -22,12 +22,13 @@ def url():
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     flags = f"--host 127.0.0.1 --port {port} -c {WINDOW} -np 1 --seed 1 --temp 0 --offline --no-webui".split()
-    command = [needs.program("llama-server"), "-m", model, *flags]
+    # Its threads spin while they wait for each other, which beside other tests is most of the time.
+    command = [needs.program("llama-server"), "-m", model, *flags, "--threads", "1", "--flash-attn", "on"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             while not is_ready(f"http://127.0.0.1:{port}/health"):
                 assert process.poll() is None, "llama-server did not start"
-                time.sleep(0.2)
+                time.sleep(0.05)
             yield f"http://127.0.0.1:{port}/v1"
         finally:
             process.kill()

@@ -14,6 +14,7 @@ from support.specs import artifact, written_files
 ALL = {"sessionId": "s", "keepRecentTokens": 0}
 
 
+@pytest.mark.cold
 def test_compacts_with_progress_and_hooks(server, workspace):
     result = server.call("compact", messages=pi.turns(3), workDoneToken="t", **ALL)
 
@@ -134,6 +135,7 @@ def test_compact_waits_for_a_running_preview_rather_than_asking_again(start_serv
 
 
 @pytest.mark.parametrize(("ending", "cause"), [("eof", "request under way"), ("sigint", "SIGINT")])
+@pytest.mark.cold
 def test_an_ending_in_mid_request_is_clean(stalled, workspace, ending, cause):
     server, request = stalled
 

@@ -10,7 +10,7 @@ import sys
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from support import pi
+from support import pi, warm
 from support.direct import Direct
 from support.editors import write_conversation
 from support.specs import write
@@ -19,9 +19,10 @@ from support.specs import write
 @contextlib.asynccontextmanager
 async def connected(workspace, **environment):
     """Gives the session, and a function that calls a tool for its text."""
+    program, *arguments = warm.command()
     parameters = StdioServerParameters(
-        command=sys.executable,
-        args=["-m", "compactd", "mcp"],
+        command=program,
+        args=[*arguments, "mcp"],
         cwd=workspace,
         env={"HOME": os.environ["HOME"]} | environment,
     )

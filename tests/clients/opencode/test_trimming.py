@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+import pytest
+
 from support.opencode import FULL, measured, notices, step
 from support.pi import log
 from support.plugins import BY_HOST, PICTURE, RULE, extends, images_in, refs_in
@@ -74,6 +76,7 @@ def test_when_trimming_is_not_enough_only_the_oldest_part_is_summarised(host):
     assert host.summarisers.by_host == []
 
 
+@pytest.mark.cold
 def test_a_trim_stays_in_force_when_the_server_is_lost(host):
     host.use_anthropic()
     launcher = host.sandbox.write("launch", '#!/bin/sh\necho $$ > server.pid\nexec compactd "$@"\n')

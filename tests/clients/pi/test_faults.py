@@ -33,6 +33,7 @@ def test_a_missing_server_is_named_once_and_pi_compacts_by_itself(start_pi, tmp_
     assert pi.footers()[-1] == "compactd unavailable"
 
 
+@pytest.mark.cold
 def test_a_killed_server_is_restarted_and_remembers_the_override(start_pi):
     pi = start_pi(HISTORY)
     pi.command('/workflow {"spec": "reviewing"}')
@@ -50,6 +51,7 @@ def test_a_killed_server_is_restarted_and_remembers_the_override(start_pi):
 @pytest.mark.parametrize(
     ("fault", "cause"), [(signal.SIGKILL, "was ended by SIGKILL"), (signal.SIGSTOP, "stopped answering")]
 )
+@pytest.mark.cold
 def test_pi_s_own_compactor_takes_over_in_mid_compaction(start_pi, model, fault, cause):
     model.delays["extract"] = 600
     pi = start_pi(HISTORY)
@@ -66,6 +68,7 @@ def test_pi_s_own_compactor_takes_over_in_mid_compaction(start_pi, model, fault,
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.cold
 def test_no_process_outlives_pi(start_pi, model, ending):
     model.delays["extract"] = 600
     # The sandbox must outlive Pi, or its own end would take the server with it.

@@ -12,6 +12,7 @@ def files(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.cold
 def test_pi_finds_the_extension_and_its_server_with_no_other_set_up(start_pi, cli, workspace):
     cli("install", "pi")
     INSTALLER.install(workspace, undo=False)

@@ -1,5 +1,13 @@
 import pytest
 
+from support import warm
+
+
+@pytest.fixture(autouse=True)
+def warm_server(quick_starts, monkeypatch):
+    if warm.is_on:
+        monkeypatch.setattr("compactd.client.clients.own_command", warm.command)
+
 
 @pytest.fixture(autouse=True)
 def no_telemetry(monkeypatch):

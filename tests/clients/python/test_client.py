@@ -113,6 +113,7 @@ async def test_cancelling_a_call_stops_the_model_and_stores_nothing(workspace):
         assert (await client.stats()).compactions == []
 
 
+@pytest.mark.cold
 async def test_a_crash_fails_the_call_and_the_next_call_starts_a_new_server(workspace):
     async def kill(request):
         os.kill(server_of(client).pid, signal.SIGKILL)
