@@ -130,13 +130,8 @@ def growth(corpus):
         for n in range(1, 501):
             times.append(server_seconds(server, sessionId="s", messages=list(islice(rounds, len(part)))))
             if n in (10, 100, 300, 500):
-                busy = resident(server)
-                # As it is between two compactions.
-                time.sleep(1)
                 memory.append(resident(server))
-                steps.append(
-                    f"{n}th {memory[-1]:.0f} MB ({busy:.0f} at once), {min(times[-5:]) * 1000:.0f} ms"
-                )
+                steps.append(f"{n}th {memory[-1]:.0f} MB, {min(times[-5:]) * 1000:.0f} ms")
     row("Memory after 500 compactions, x after 10", memory[-1] / memory[0], 1.1, "; ".join(steps))
 
 

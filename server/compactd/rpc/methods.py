@@ -42,9 +42,7 @@ def _add_method(server: Server, method: str) -> None:
     @server.feature(method)
     async def handle(params: Json) -> Json:
         with _refusals(), _progress(server, method, as_mapping(params).get("workDoneToken")) as report:
-            result = await server.service.call(method, params, report)
-        server.heap.after_request()
-        return result
+            return await server.service.call(method, params, report)
 
 
 @contextmanager

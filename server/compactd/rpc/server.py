@@ -14,7 +14,6 @@ from compactd import __version__
 from compactd.conversation.loose import as_mapping
 from compactd.errors import sentences
 from compactd.rpc.documents import OpenSpecs
-from compactd.rpc.heap import HeapTrimmer
 from compactd.rpc.protocol import Protocol
 from compactd.text import Json
 
@@ -41,7 +40,6 @@ class Server(LanguageServer):
         self.options: Options | None = None
         self.client_name = ""
         self.specs = OpenSpecs(self)
-        self.heap = HeapTrimmer()
 
     @functools.cached_property
     def service(self) -> "Service":
