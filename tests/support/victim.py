@@ -10,7 +10,8 @@ import time
 
 from compactd.archive.database import Database
 from compactd.service import Service
-from compactd.spec.resolve import BUILT_IN, bundled_spec
+from compactd.spec.locations import BUILT_IN
+from compactd.spec.resolve import bundled_spec
 from compactd.tokens.counting import count
 from compactd.workspace import Workspace
 from support import pi

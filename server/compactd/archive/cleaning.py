@@ -5,8 +5,9 @@ from pathlib import PurePosixPath
 from compactd.api.archive import CleanOrphansResult
 from compactd.archive import artifacts, stats
 from compactd.errors import InputError, StoreError, Warnings
+from compactd.spec.locations import bundled_file, spec_files
 from compactd.spec.model import Spec
-from compactd.spec.resolve import bundled_file, bundled_spec, load_file, resolve, spec_files
+from compactd.spec.resolve import bundled_spec, load_file, resolve
 from compactd.workspace import Workspace
 
 

@@ -12,7 +12,6 @@ from compactd.archive.connections import (
     bring_up_to_date,
     connect,
     current_copy,
-    empty_store,
     format_of,
 )
 from compactd.archive.migrations import FORMAT_VERSION
@@ -53,7 +52,8 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """It writes nothing. A missing store reads as an empty one."""
-        with _faults(path := self.path), closing(connect(path) if path.exists() else empty_store()) as db:
+        path = self.path
+        with _faults(path), closing(connect(path) if path.exists() else sqlite3.connect(":memory:")) as db:
             db.execute("BEGIN")
             version = format_of(db, path)
             if version == FORMAT_VERSION and not self.former.waiting(db):

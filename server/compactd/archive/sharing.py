@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from compactd.errors import InputError, Warnings
+from compactd.spec.locations import spec_files
 from compactd.spec.model import Extract
-from compactd.spec.resolve import ResolvedSpec, load_file, spec_files
+from compactd.spec.resolve import ResolvedSpec, load_file
 from compactd.workspace import Workspace, normalise, trust
 
 

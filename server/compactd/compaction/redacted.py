@@ -8,9 +8,10 @@ import functools
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import astuple, fields, replace
 
-from compactd.conversation.model import Call, Change, Message, Todo, ToolResult
+from compactd.conversation.model import ToolResult
 from compactd.conversation.note import Note
 from compactd.conversation.refs import Cited
 from compactd.conversation.shell import parse_script
@@ -64,16 +65,16 @@ def value(original: _T) -> _T:
 
 def _value(original: Any, clean: Collection[str] = ()) -> Any:
     """`clean` has texts that are known to hold no secret."""
-    if isinstance(original, str):
-        return original if original in clean else text(original)
-    if isinstance(original, dict | list):
+    kind: type = type(original)
+    if kind is str:
+        return original if original in clean else redact(original)
+    if kind is dict or kind is list:
         return redact_json(original)
     if isinstance(original, tuple):
         items = [_value(item, clean) for item in original]
-        return type(original)(*items) if isinstance(original, Change | Todo) else tuple(items)
-    if not isinstance(original, Message | Call):
+        return tuple(items) if kind is tuple else kind(*items)
+    if not isinstance(original, Struct):
         return original
-    kind: type = type(original)
     changes = {}
     for name in _quoted_fields(kind):
         if (old := getattr(original, name)) and (new := _value(old, clean)) != old:
@@ -89,5 +90,7 @@ def _value(original: Any, clean: Collection[str] = ()) -> Any:
 @functools.cache
 def _quoted_fields(kind: type) -> list[str]:
     return [
-        each.name for each in fields(kind) if each.name not in _AS_THEY_ARE and each.type not in (int, bool)
+        each.name
+        for each in fields(kind)
+        if each.name not in _AS_THEY_ARE and each.type not in (int, bool, int | None)
     ]

@@ -13,27 +13,12 @@ from compactd.spec.locations import (
     SUFFIXES,
     available_names,
     bundled_file,
-    bundled_files,
     plain_name,
     project_files,
-    spec_files,
 )
 from compactd.spec.model import Spec
 from compactd.spec.parse import describe, parse_bundled, parse_spec
 from compactd.workspace import ACTIVE_FILE, SINGLE_SPEC_FILE, SPECS_DIR, WORKFLOW_FILE, Workspace
-
-__all__ = [
-    "BUILT_IN",
-    "ResolvedSpec",
-    "available_names",
-    "bundled_file",
-    "bundled_files",
-    "bundled_spec",
-    "load_file",
-    "load_named",
-    "resolve",
-    "spec_files",
-]
 
 # These are advice for the author. The compactor reports them only when they come true.
 _EDITOR_ONLY = {"critical-over-budget", "unused-extract", "prose-format", "persist-taken"}

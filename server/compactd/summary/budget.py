@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from compactd.spec.resolve import BUILT_IN, ResolvedSpec, bundled_spec
+from compactd.spec.locations import BUILT_IN
+from compactd.spec.resolve import ResolvedSpec, bundled_spec
 from compactd.summary.fitting.room import Room
 
 _WINDOW_SHARE = 4

@@ -10,7 +10,8 @@ from compactd.api.results import Pin
 from compactd.conversation.markers import recall_line
 from compactd.conversation.model import Message
 from compactd.conversation.refs import Cited, ref_text
-from compactd.spec.resolve import BUILT_IN, bundled_spec
+from compactd.spec.locations import BUILT_IN
+from compactd.spec.resolve import bundled_spec
 from compactd.summary.budget import CHARS_PER_TOKEN, Budget
 from compactd.summary.facts.earlier_summary import LABEL as EARLIER_LABEL
 from compactd.summary.facts.extraction import after, patterns_of

@@ -1,8 +1,9 @@
 import pytest
 
 from compactd.errors import InputError
+from compactd.spec.locations import bundled_files
 from compactd.spec.parse import parse_spec
-from compactd.spec.resolve import bundled_files, bundled_spec
+from compactd.spec.resolve import bundled_spec
 from support import pi
 from support.direct import codes
 from support.specs import mechanical, write, write_spec

@@ -4,8 +4,11 @@ import os
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
+
+import msgspec
 
 from compactd import limits
 from compactd.conversation.loose import JSON_DECODER
@@ -13,7 +16,7 @@ from compactd.errors import Warnings
 from compactd.text import Json
 
 _DAMAGED_LINES_NAMED = 5
-_PIECE_BYTES = 256 * 1024
+_PIECE_BYTES, _LARGE_BYTES = 256 * 1024, 32 * limits.MIB
 
 # Between two lines: how many bytes and how many lines come before it, and their checksum.
 Place = tuple[int, int, int]
@@ -95,29 +98,23 @@ def without_nuls(line: bytes) -> bytes:
     return rest if rest.startswith(b"{") else line if rest.strip() else before.rstrip(b"\0") + rest
 
 
-def _standard(line: bytes) -> Json:
-    return JSON_DECODER.decode(line.decode("utf-8-sig", errors="replace").removesuffix("\n"))
-
-
 def _parser(size: int) -> Callable[[bytes], Json]:
-    """pydantic's is twice as quick, which repays its loading only on a large file."""
-    if size < limits.MIB:
-        return _standard
+    """pydantic's is the slower, and takes a sixth less memory, since it shares short strings."""
+    if size < _LARGE_BYTES:
+        return msgspec.json.decode
     from pydantic_core import from_json
 
-    def quick(line: bytes) -> Json:
-        try:
-            return from_json(line, allow_inf_nan=False, cache_strings="all")
-        except ValueError:
-            # It refuses half a surrogate pair, which hosts write.
-            return _standard(line)
-
-    return quick
+    return partial(from_json, allow_inf_nan=False, cache_strings="all")
 
 
 def _entry_in(line: bytes, parse: Callable[[bytes], Json]) -> list[Json]:
     if not (line := without_nuls(line)) or line.isspace():
         return []
-    if not isinstance(entry := parse(line), dict):
+    try:
+        entry = parse(line)
+    except ValueError:
+        # Those refuse half a surrogate pair, which hosts write.
+        entry = JSON_DECODER.decode(line.decode("utf-8-sig", errors="replace").removesuffix("\n"))
+    if not isinstance(entry, dict):
         raise ValueError("not an object")
     return [entry]

@@ -91,7 +91,7 @@ class Viewpoint(Struct, frozen=True, dict=True):
         return Paths.of(self.facts)
 
     @functools.cached_property
-    def _host_terms(self) -> dict[str, float]:
+    def host_terms(self) -> dict[str, float]:
         return terms_of(self.observations.host_summary.text)
 
     def host_tells(self, text: str, turn: int, is_usual: bool = False) -> bool:
@@ -105,7 +105,7 @@ class Viewpoint(Struct, frozen=True, dict=True):
             return False
         if not host.is_current and turn > self.facts.events.turn - host.turns_since:
             return is_usual
-        terms, told = terms_of(text) if host.text else {}, self._host_terms
+        terms, told = terms_of(text) if host.text else {}, self.host_terms
         known = sum([value for term, value in terms.items() if term in told])
         return bool(host.text) and known >= _KNOWN_SHARE * sum(terms.values())
 

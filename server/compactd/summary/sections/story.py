@@ -73,8 +73,8 @@ class Story(FactView):
         # Of lines that are alike, the last is the one to show.
         found = sorted({(each.passage.lead, each.passage.text): each for each in found}.values(), key=_order)
         least_rate = _LEAST_RATE if sum(len(each.passage.text) for each in found) > _SHORT_STORY_CHARS else 0
-        order = ranked([*_weighed(found, viewpoint)], viewpoint.room, _known(viewpoint), least_rate)
-        openings = _openings(viewpoint)
+        order = [*ranked([*_weighed(found, viewpoint)], viewpoint.room, _known(viewpoint), least_rate)]
+        openings = _openings(viewpoint, {found[index].turn for index in order})
         return [
             found[index].entry(rank) | openings.get(found[index].turn, {})
             for index, rank in sorted((index, rank) for rank, index in enumerate(order))
@@ -117,13 +117,14 @@ def _title(entry: Json) -> str:
     return f"After [{entry['turn']}]{opening}:" if entry["turn"] else "At the start:"
 
 
-def _openings(viewpoint: Viewpoint) -> dict[int, dict[str, str]]:
+def _openings(viewpoint: Viewpoint, turns: set[int]) -> dict[int, dict[str, str]]:
     """For the requests that the summary shows nowhere else, so that their numbers would mean nothing."""
     listed = viewpoint.instructions_by_turn if "instructions" in viewpoint.sections else {}
     unshown, has_section = kept_by_host(viewpoint), "user-messages" in viewpoint.sections
     rests = {
         each.turn: without(each.text, listed.get(each.turn, ()))[:_REACTION_CHARS]
         for each in viewpoint.facts.requests
+        if each.turn in turns
         if each.turn in unshown or not has_section or host_has_message(viewpoint, each.text, each.turn)
     }
     return {turn: {"request": head(one_line(rest), 40)} for turn, rest in rests.items() if rest}
@@ -244,7 +245,7 @@ def _known(viewpoint: Viewpoint) -> dict[str, float]:
     reply = last_reply(viewpoint) if "now" in viewpoint.sections else None
     known = dict.fromkeys(terms_of(reply.text if reply else ""), _SAID_SHARE)
     if viewpoint.is_supplement:
-        known |= dict.fromkeys(terms_of(viewpoint.observations.host_summary.text), _SUMMARISED_SHARE)
+        known |= dict.fromkeys(viewpoint.host_terms, _SUMMARISED_SHARE)
     return known
 
 

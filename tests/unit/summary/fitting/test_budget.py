@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compactd.spec.resolve import bundled_files
+from compactd.spec.locations import bundled_files
 from compactd.tokens.counting import _load, count
 from support import pi
 from support.direct import codes

@@ -2,8 +2,8 @@
 
 import pytest
 
+from compactd.spec.locations import bundled_files
 from compactd.spec.model import MECHANICAL_EXTRACTS
-from compactd.spec.resolve import bundled_files
 from compactd.summary.sections.catalog import BUILT_IN
 from support import formats, pi
 from support.models import Scripted, hosted
