@@ -85,6 +85,12 @@ class Call(Struct):
     unknown: bool = False
 
     @property
+    def left_as_they_were(self) -> set[str]:
+        """Those of `writes` in which every edit puts a text in its own place."""
+        same = {path for path, old, new in self.changes if old == new}
+        return same and same - {path for path, old, new in self.changes if old != new} - {*self.removes}
+
+    @property
     def target(self) -> str:
         """What the call is about, in the agent's own text."""
         return self.command or ", ".join(self.writes or self.reads) or " ".join(strings(self.arguments))

@@ -13,6 +13,12 @@ from compactd.redaction.rule import Rule, matches
 _WORD = r"""(?:\\?(?P<quote>["']))?(?P<secret>(?(quote)(?:(?!\\?(?P=quote)).){1,200}|[^\s"'`;|]{1,200}))"""
 # The arguments up to an option, within one command.
 _ARGUMENTS = r"(?![\w-])[^|;&]{0,300}?"
+# With a user's name beside it, even a plain word is a password. A sentence about the two options has none.
+_USER = (
+    r"(?<![\w-])(?:-[uU]|--(?:user(?:name)?|login|email))[ =](?!(?:and|or|with|without|to)\b)[^\s-]\S{0,100}"
+)
+_OPTIONS = r"(?: --?\w[\w-]{0,40}(?:[ =][^\s-]\S{0,100})?){0,4}?"
+_PASSWORD = r"--pass(?:word|wd)?"
 # A password may hold `@` and `/` unescaped, but `host:8080/a@b` holds none.
 _URL_PASSWORD = r"(?!\d{1,5}[/?#])(?P<secret>[^\s\"'/]{3,300}|[^\s\"'@]{3,100})@(?=[\w\[$%{<-])"
 
@@ -52,6 +58,12 @@ _IN_COMMANDS = (
     option("ssh-keygen", "-[NP] "),
     option("htpasswd", r"-\w{0,3}b\w{0,3} (?:-\w+ ){0,3}(?:\S{1,200} ){1,2}(?=\S{1,200}(?:[ \r]*$| [|>&]))"),
     option("openssl", r"(?:-k |-pass(?:in|out|word)? pass:)"),
+    Rule(
+        "Any program's password, beside its user",
+        ["--pass"],
+        rf"(?:{_USER}{_OPTIONS} {_PASSWORD} |{_PASSWORD} (?=\S{{1,200}}{_OPTIONS} {_USER})){_WORD}",
+        is_literal,
+    ),
     Rule("sshpass", ["sshpass"], rf"sshpass -p ?{_WORD}", is_literal),
     Rule(
         "user:password for an HTTP or SMB client",

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import regex
 
 # Raise it when a rule changes, so that what was stored under the old rules is made again.
-RULES_VERSION = 4
+RULES_VERSION = 5
 
 
 def redacting(sources: Sequence[str], warnings: Warnings) -> AbstractContextManager[None]:

@@ -171,3 +171,19 @@ def test_beside_notes_an_answered_request_gives_way_to_the_modified_files():
 
     assert all(section(each, "Files").count("sheet_") == 45 for each in (under_way, done))
     assert section(done, "Now").count("ledger_") < section(under_way, "Now").count("ledger_") == 40
+
+
+def test_an_edit_that_puts_a_text_in_its_own_place_changes_no_file():
+    same, other = pi.change("same.py", "x = 1", "x = 1"), pi.change("other.py", "x = 1", "x = 2")
+
+    summary = summary_of(pi.user("Tidy up"), *same, *other)
+
+    assert "Edited other.py" in summary and "`edit same.py` →" in summary and summary.count("same.py") == 1
+
+
+def test_the_steps_of_a_numbered_plan_are_not_said_to_be_open():
+    plan = pi.assistant("Plan:\n1. Parse the file\n2. Render it")
+
+    summary = summary_of(pi.user("Build the viewer"), plan, *pi.bash("make parser", "built"))
+
+    assert "- Parse the file\n- Render it" in summary and "[ ]" not in summary

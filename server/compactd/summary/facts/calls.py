@@ -34,6 +34,9 @@ def see(facts: Facts, event: Event) -> None:
     # After a pipe or a semicolon, the exit code is another step's.
     is_own_exit = not result.status_hidden and all(each.after in ("&&", "") for each in work)
     step = _answered(_called(call, work, event.where), call, result, is_own_exit)
+    if step.nature == "file" and not result.failed and (unchanged := call.left_as_they_were):
+        # With no path, it is only quoted.
+        step = step._replace(paths=tuple(path for path in step.paths if path not in unchanged))
     if result.agent or event.is_users_call:
         step = step._replace(by="a sub-agent" if result.agent else "the user")
     if not result.agent:

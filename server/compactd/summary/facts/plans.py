@@ -17,6 +17,8 @@ STATUSES = {
     "-": "cancelled",
     " ": "pending",
 }
+# The status of a step in a numbered plan, which may well have been done.
+UNMARKED = "unmarked"
 # The key of a plan that was put to the user through a tool, and is in no file.
 PROPOSAL = "the conversation"
 READ = "read"
@@ -46,7 +48,7 @@ def see_reply(facts: Facts, event: Event) -> None:
         facts.todos = TodoList(event.turn, tuple(items), is_informal=True)
     elif "Plan" in text and (heading := _PLAN_HEADING.search(text)):
         listed = enumerate(_NUMBERED.findall(text, heading.end()), 1)
-        if steps := tuple(Todo(item, "pending", n) for rank, (n, item) in listed if int(n) == rank):
+        if steps := tuple(Todo(item, UNMARKED, n) for rank, (n, item) in listed if int(n) == rank):
             facts.todos = TodoList(event.turn, steps, is_informal=True)
     for number in _DONE_MARK.findall(text) if "[DONE" in text else ():
         _change(facts, event, Todo("", "done", number))

@@ -38,7 +38,7 @@ def see(facts: Facts, event: Event) -> None:
     # A command that failed with no exit code may have been blocked, and never begun.
     has_begun = bool(getattr(event.message, "exit_code", None))
     written = call.writes if not event.failed else call.writes_if_failed if has_begun else ()
-    doubtful = in_doubt(call, event.message)
+    doubtful = in_doubt(call, event.message) if call.command else call.left_as_they_were
     for path in (path for path in written if path not in doubtful):
         use = _use(facts, call, path)._replace(written=event.position, is_removed=path in call.removes)
         put(facts.files, path, use)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from compactd.summary.facts.model import TodoList
-from compactd.summary.facts.plans import CHECKBOX, STATUSES
+from compactd.summary.facts.plans import CHECKBOX, STATUSES, UNMARKED
 from compactd.summary.fitting.view import EntryPath, Step, Tier, indented
 from compactd.summary.importance import Importance
 from compactd.summary.sections.base import FactView
@@ -18,7 +18,8 @@ def todo_entries(todos: TodoList) -> list[Json]:
 
 
 def todo_line(todo: Json) -> str:
-    line = f"- [{_MARKS.get(todo['status'], ' ')}] {head(one_line(todo['text']), _TODO_CHARS)}"
+    box = "" if todo["status"] == UNMARKED else f"[{_MARKS.get(todo['status'], ' ')}] "
+    line = f"- {box}{head(one_line(todo['text']), _TODO_CHARS)}"
     return line + {"in_progress": " (in progress)", "cancelled": " (cancelled)"}.get(todo["status"], "")
 
 

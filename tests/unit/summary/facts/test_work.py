@@ -69,7 +69,7 @@ def test_the_last_todo_list_is_kept_with_its_statuses(service):
 def test_done_marks_tick_a_numbered_plan(service):
     messages = [pi.assistant("Plan:\n1. Parse\n2. Render"), pi.assistant("Parsed. [DONE:1]")]
 
-    assert [todo["status"] for todo in service.extract("plan", messages)["todos"]] == ["done", "pending"]
+    assert [todo["status"] for todo in service.extract("plan", messages)["todos"]] == ["done", "unmarked"]
 
 
 def test_a_plan_file_follows_its_edits_and_a_skill_is_named(service):
