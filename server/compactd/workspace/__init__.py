@@ -11,7 +11,7 @@ from pathlib import Path, PureWindowsPath
 from compactd.errors import InputError
 from compactd.git.checkout import Checkout
 from compactd.patterns import lazy_pattern
-from compactd.workspace.project import Project, archive_named_by, recorded_folders
+from compactd.workspace.project import Project, recorded_folders
 
 SPECS_DIR = ".pi/compaction"
 ACTIVE_FILE = f"{SPECS_DIR}/active"
@@ -201,5 +201,5 @@ class Workspace:
         """Those that it may have had under a path, before its repository was begun or got an id."""
         if not (checkout := self.project.checkout):
             return []
-        named = map(archive_named_by, dict.fromkeys([self.folder, self.root, checkout.main]))
+        named = map(self.project.archive_named_by, dict.fromkeys([self.folder, self.root, checkout.main]))
         return [archive for archive in named if archive != self.project.archive]

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
-from msgspec import Struct
+from msgspec import Struct, field
 
 from compactd.errors import StoreError
 from compactd.git.checkout import Checkout
@@ -37,10 +37,6 @@ def user_settings_file() -> Path:
     return (chosen_home() or platformdirs.user_config_path("compactd", appauthor=False)) / "settings.json"
 
 
-def archive_named_by(folder: Path) -> Path:
-    return archives_folder() / f"path-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}"
-
-
 def recorded_folders(archive: Path) -> list[Path]:
     try:
         return [
@@ -54,21 +50,25 @@ class Project(Struct, frozen=True):
     # The workspace's root, which in a repository may be below the checkout's.
     root: Path
     checkout: Checkout | None
+    archives: Path = field(default_factory=archives_folder)
 
     @property
     def archive(self) -> Path:
         """The folder, which need not exist. It changes when the repository gets its id."""
         if not self.checkout:
-            return archive_named_by(self.root)
+            return self.archive_named_by(self.root)
         with suppress(OSError):
             file = self.checkout.common / _ID_FILE
             if file.is_file() and (found := _ID.fullmatch(file.read_bytes().strip())):
-                return archives_folder() / found[0].decode()
-        return archive_named_by(self.checkout.main)
+                return self.archives / found[0].decode()
+        return self.archive_named_by(self.checkout.main)
+
+    def archive_named_by(self, folder: Path) -> Path:
+        return self.archives / f"path-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}"
 
     def make_archive(self) -> Path:
         """Before each write. It holds whole conversations, so it is private."""
-        if not (archives := archives_folder()).is_absolute():
+        if not (archives := self.archives).is_absolute():
             raise StoreError(f"There is no home folder; set {HOME_VARIABLE}")
         if not archives.is_dir():
             archives.mkdir(mode=0o700, parents=True, exist_ok=True)

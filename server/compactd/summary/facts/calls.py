@@ -1,20 +1,21 @@
 """Calls and their results, as evidence. Nothing here decides whether a command did what it was for."""
 
 import re
+from collections.abc import Iterable
 
-from compactd.conversation.model import Call, Kind, ToolResult
+from compactd.conversation.model import Call, Kind, Message, ToolResult
 from compactd.conversation.paths import within
 from compactd.conversation.shell import Simple
 from compactd.patterns import lazy_pattern
 from compactd.summary.facts.commands import identity, nature_of, only_commits, quoted, work_of
 from compactd.summary.facts.events import Event
 from compactd.summary.facts.model import Facts, Failure, Run, append, put
-from compactd.summary.facts.outcome import OK, outcome_label
+from compactd.summary.facts.outcome import OK, REFUSED, outcome_label
 from compactd.summary.facts.output import COMMIT_LINE, gist, opening
 from compactd.text import head, one_line, plural
 
 NO_RESULT = "no result is recorded"
-_LAST_STEPS, _MOST_RUNS, _MOST_ACTIONS, _MOST_LOOKUPS, _MOST_FAILURES = 24, 300, 500, 150, 80
+LAST_STEPS, _MOST_RUNS, _MOST_ACTIONS, _MOST_LOOKUPS, _MOST_FAILURES = 24, 300, 500, 150, 80
 _PAGE_CHARS = 1_500
 # What the user typed on refusing comes after the host's own words.
 _REASON = lazy_pattern(r"(?:said|feedback|reason):(.+)", re.S | re.I)
@@ -40,7 +41,7 @@ def see(facts: Facts, event: Event) -> None:
     if result.agent or event.is_users_call:
         step = step._replace(by="a sub-agent" if result.agent else "the user")
     if not result.agent:
-        append(facts.last_steps, step, _LAST_STEPS)
+        append(facts.last_steps, step, LAST_STEPS)
     if step.nature == "look" and not result.refused:
         return
     key = _key(call, work, step)
@@ -67,6 +68,16 @@ def see(facts: Facts, event: Event) -> None:
         _pass_over(facts, step)
     if not (result.refused or result.job):
         _see_failure(facts, key, step, is_own_exit)
+
+
+def quote_looks(facts: Facts, last_results: Iterable[Event]) -> None:
+    """It comes last: only the last steps keep a look, so the output of any other need not be redacted."""
+    results = {event.position: event for event in last_results}
+    for place, step in enumerate(facts.last_steps):
+        has_more = not (step.paths or step.job or step.failed or step.outcome == REFUSED)
+        if step.nature == "look" and has_more and (event := results.get(step.position)) and event.call:
+            lines = _opening_lines(event.call, event.message, step.ref)
+            facts.last_steps[place] = step._replace(lines=tuple(lines))
 
 
 def unanswered(facts: Facts, latest: Facts) -> list[Run]:
@@ -117,15 +128,10 @@ def _answered(step: Run, call: Call, result: ToolResult, is_own_exit: bool) -> R
         if step.is_only_commit and lines and COMMIT_LINE.match(lines[0]) and not result.failed:
             # The rest is from its hooks, or from a look at the log.
             lines = lines[:1]
-    elif result.job or step.paths:
+    elif result.job or step.paths or step.nature == "look":
         lines = []
-    elif call.kind is Kind.AGENT or (
-        "url" in call.arguments and len(result.text) > _PAGE_CHARS and result.text[0] not in "{["
-    ):
-        # The story quotes a report. A web page opens with its menus, or with a stranger's orders.
-        lines = [f"({len(result.text):,} characters, {step.ref})"]
     else:
-        lines = opening(result.text) or [plural(result.images, "image")] * bool(result.images)
+        lines = _opening_lines(call, result, step.ref)
     label = outcome_label(result, result.failed)
     return step._replace(
         outcome="" if label == OK else label,
@@ -135,6 +141,14 @@ def _answered(step: Run, call: Call, result: ToolResult, is_own_exit: bool) -> R
         job=result.job,
         has_exit_0=result.exit_code == 0 and is_own_exit and step.nature == "run",
     )
+
+
+def _opening_lines(call: Call, result: Message, ref: str) -> list[str]:
+    is_page = "url" in call.arguments and len(result.text) > _PAGE_CHARS and result.text[0] not in "{["
+    if is_page or call.kind is Kind.AGENT:
+        # The story quotes a report. A web page opens with its menus, or with a stranger's orders.
+        return [f"({len(result.text):,} characters, {ref})"]
+    return opening(result.text) or [plural(result.images, "image")] * bool(result.images)
 
 
 def _key(call: Call, work: list[Simple], step: Run) -> str:

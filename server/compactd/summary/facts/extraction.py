@@ -1,5 +1,6 @@
 """Folding messages into facts."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 
 from compactd.conversation.model import Role
@@ -27,6 +28,7 @@ def patterns_of(spec: Spec) -> frozenset[Match]:
 def after(facts: Facts, messages: Iterable[Cited], patterns: Iterable[Match] = ()) -> Facts:
     """New facts, with what the messages add to these."""
     facts, searches = facts.copy(), [(match.name_of(pattern), pattern) for pattern in patterns]
+    last_results = deque[Event](maxlen=calls.LAST_STEPS)
     for event in facts.events.read(messages):
         message = event.message
         facts.began = facts.began or message.timestamp
@@ -39,7 +41,10 @@ def after(facts: Facts, messages: Iterable[Cited], patterns: Iterable[Match] = (
             facts.branch, facts.branch_position = message.branch, event.position
         for see in _EXTRACTORS[message.role]:
             see(facts, event)
+        if facts.last_steps and facts.last_steps[-1].position == event.position:
+            last_results.append(event)
         for name, pattern in searches:
             match.see(facts, event, name, pattern)
+    calls.quote_looks(facts, last_results)
     speech.find_passages(facts)
     return facts
