@@ -4,7 +4,6 @@ The lists hold the words that configuration files, SDKs and HTTP APIs commonly u
 so one entry serves `DB_PASSWORD`, `dbPassword` and `db.password`.
 """
 
-import functools
 from enum import Enum, auto
 
 from compactd.redaction.looks import words
@@ -95,7 +94,6 @@ _SAME_AFTER = frozenset(
 )
 
 
-@functools.lru_cache(maxsize=4_096)
 def held_by(name: str) -> Holds | None:
     if name.endswith(_FILE_ENDINGS):
         return None

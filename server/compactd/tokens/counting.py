@@ -63,7 +63,6 @@ def _count(text: str) -> int:
 
 
 _count_short = functools.lru_cache(maxsize=8_192)(_count)
-_count_long = functools.lru_cache(maxsize=32)(_count)
 
 
 def count(text: str) -> int:
@@ -75,7 +74,7 @@ def count(text: str) -> int:
     # A summary is counted whole, section by section, and again at the next compaction.
     cuts = [0, *(found.end() for found in _BEFORE_ENTRY.finditer(text)), len(text)]
     pieces = (text[start:end] for start, end in itertools.pairwise(cuts))
-    return sum(_count_short(piece) if len(piece) <= _CACHED_CHARS else _count_long(piece) for piece in pieces)
+    return sum(_count_short(piece) if len(piece) <= _CACHED_CHARS else _count(piece) for piece in pieces)
 
 
 def estimate(texts: Sequence[str]) -> int:
