@@ -8,7 +8,7 @@ from compactd.patterns import lazy_pattern
 from compactd.text import Json, head, to_json, without_colours
 
 GAP = "…"
-# These four are for text in lower case. A report is believed anywhere, and a mere hint only near the end.
+# These five are for text in lower case. A report is believed anywhere, and a mere hint only near the end.
 _REPORT = lazy_pattern(
     r"\W{0,4}(?:fail(?:ed)?\b(?!:? +0)|error[:\[ ]|err!|fatal|panic|conflict|e |found [1-9]\d* error)"
     r"|[\w.]*(?:error|exception):|\S+(?::\d+[: ]|\(\d+,\d+\): )|.*(?:: error\b|\[rejected\]| failed$)|[✗✖×]"
@@ -19,7 +19,9 @@ _HINT = lazy_pattern(
 )
 _COUNT = lazy_pattern(
     r"\d (?:\w+ )?(?:pass|fail|error|issue|problem|warning|skipped|vulnerabilit|test|example)"
-    r"|^\W*(?:pass|fail)(?:ed)?:? +\d|^(?:tests?|checked|found):? +\d|^no \w+ found|^all \w+ passed"
+)
+_OPENING_COUNT = lazy_pattern(
+    r"\W*(?:pass|fail)(?:ed)?:? +\d|(?:tests?|checked|found):? +\d|no \w+ found|all \w+ passed"
 )
 _ALARM = lazy_pattern(
     r"\n\W{0,4}(?:fail(?:ed)?\b|error[:\[ ]|err!|fatal|panic|traceback|conflict|found [1-9]\d* error)"
@@ -70,7 +72,7 @@ def gist(output: str, failed: bool | None) -> tuple[list[str], bool]:
         return [fields], bool(failed)
     ends = _ends(output)
     lines, is_alarming = _lines(ends), _looks_failed(ends) if failed is None else failed
-    if commit := COMMIT_LINE.search(ends):
+    if "] " in ends and (commit := COMMIT_LINE.search(ends)):
         # Before it is what its hooks printed, and after it what the later steps did.
         later = [line for line in _lines(ends[commit.end() :]) if not _OF_COMMIT.match(line)]
         news = [line for line in later[-_LINES:] if _LINK.search(line) or _REPORT.match(line.lower())]
@@ -82,14 +84,16 @@ def gist(output: str, failed: bool | None) -> tuple[list[str], bool]:
         return with_gaps(_decisive(lines), lines), True
     distinct = [*dict.fromkeys(lines)]
     counts = [
-        line
-        for line in distinct[-2 * _LAST_LINES :]
-        if len(line) < _LINE_CHARS and _COUNT.search(line.lower())
+        line for line in distinct[-2 * _LAST_LINES :] if len(line) < _LINE_CHARS and _has_count(line.lower())
     ]
     if telling := counts or [line for line in lines[-_LINES:] if "://" in line]:
         return [GAP, *with_gaps([head(line, _LINE_CHARS) for line in telling[-_LINES:]], lines)], False
     rest = [GAP] * (len(lines) > 2) + lines[1:][-1:]
     return [head(line, _LINE_CHARS * 2 // 3) for line in (lines[0], *rest)], False
+
+
+def _has_count(lowered: str) -> bool:
+    return bool(_OPENING_COUNT.match(lowered) or _COUNT.search(lowered))
 
 
 def _looks_failed(output: str) -> bool:
@@ -141,13 +145,13 @@ def _decisive(lines: list[str]) -> list[str]:
     lowered = [(line, line[:_LINE_CHARS].lower()) for line in lines if not line.startswith(_PASSING)]
     reports = [line for line, lower in lowered if _REPORT.match(lower)]
     hints = [(line, lower) for line, lower in lowered[-_LAST_LINES:] if _HINT.search(lower)]
-    counts = [line for line, lower in hints if _COUNT.search(lower) and not _NONE_FAILED.search(lower)]
+    counts = [line for line, lower in hints if _has_count(lower) and not _NONE_FAILED.search(lower)]
     if any(line.startswith("Traceback (") for line in lines):
         # The exception that ended it comes last.
         reports = reports[-1:]
     first = [line for line, lower in lowered[:1] if _HINT.search(lower)]
     causes = reports or [line for line, _ in hints[-_LINES:]] or first or lines[-2:]
-    counts = counts or [line for line, lower in lowered[-_LAST_LINES:] if _COUNT.search(lower)]
+    counts = counts or [line for line, lower in lowered[-_LAST_LINES:] if _has_count(lower)]
     chosen = {*causes[: _LINES - 1], *(counts if reports and counts else lines)[-1:]}
     return [head(line, _LINE_CHARS) for line in lines if line in chosen]
 

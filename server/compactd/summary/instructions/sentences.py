@@ -12,9 +12,11 @@ _MARKED = lazy_pattern(
     r"|^-{3,}+\r?\n.{0,20000}?\n-{3,}+\r?$",
     re.S | re.M,
 )
+_MARKS = ("```", "~~~", '"""', ">", "---")
 _OPENING_TAG = lazy_pattern(r"^[ \t]*+<([A-Za-z][\w-]{0,40})(?:\s[^<>\n]{0,300})?>", re.M)
 _CLOSING_TAG = lazy_pattern(r"</([A-Za-z][\w-]{0,40})>")
-# Here and in `_END`, the opening lookahead only spares each other character the alternatives.
+# Looking for this first, like the opening lookaheads below, only spares other text the alternatives.
+_QUOTATION_MARK = lazy_pattern(r"[\"“„«「`'‘]")
 _QUOTATION = lazy_pattern(
     r"(?=[\"“„«「`'‘])(?:"
     r'(?<!\w)"[^"]{1,4000}"|“[^“”]{1,4000}”|„[^„“”]{1,4000}[“”]|«[^«»]{1,4000}»'
@@ -70,7 +72,7 @@ _END = lazy_pattern(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bz\.B)(?<!\b\w)[.!?।؟]+[)\]]?(?=\s)|[。！？]+|\0(?=\s))"
 )
 _CLAUSE_END = lazy_pattern(r"[;；]|[,，、](?!\d)")
-_WORD = lazy_pattern(r"[^\W\d_]")
+_FOUR_LETTERS = lazy_pattern(r"(?:[\W\d_]*+[^\W\d_]){4}")
 
 _LONGEST_SENTENCE = 400
 # Few people type more. Of a longer message, only the first and last paragraphs are taken as typed.
@@ -102,13 +104,16 @@ def sentences(message: str) -> Iterator[Sentence]:
         lead = lead if item else ""
         for text in _split(line[item.end() if item else 0 :]):
             # All the rest of the line is theirs too.
-            may_be_pasted |= bool(_SPEAKS.search(text)) and not _is_own(text) and text[-1] not in ":："
+            if (":" in text or "：" in text) and text[-1] not in ":：":
+                may_be_pasted |= bool(_SPEAKS.search(text)) and not _is_own(text)
             yield Sentence(text, may_be_pasted or _is_mostly_quoted(text), lead)
             lead = text if text.endswith((":", "：")) and not item else lead
 
 
 def _without_marked(message: str) -> str:
-    message = _without_elements(_MARKED.sub(f"\n{_BLOCK}\n", message.removeprefix("\ufeff")))
+    message = message.removeprefix("\ufeff")
+    if any(mark in message for mark in _MARKS):
+        message = _without_elements(_MARKED.sub(f"\n{_BLOCK}\n", message))
     if len(message) > _READ_CHARS:
         # The braces make the two lines that are cut look like code.
         message = f"{message[: _READ_CHARS // 2]}{{\n}}{message[-_READ_CHARS // 2 :]}"
@@ -155,12 +160,11 @@ def _prose(lines: list[str]) -> Iterator[tuple[str, bool]]:
 
 
 def _announces(line: str, lines_left: int) -> bool:
-    last = _END.split(line.strip().rstrip(".?!。？") + ".")[-1]
-    if _is_own(last):
+    has_colon = line.rstrip().endswith((":", "："))
+    if not has_colon and lines_left < _PASTED_LINES:
         return False
-    if line.rstrip().endswith((":", "：")):
-        return bool(_REPORTS.search(last))
-    return lines_left >= _PASTED_LINES and bool(_POINTS.search(last))
+    last = _END.split(line.strip().rstrip(".?!。？") + ".")[-1]
+    return bool((_REPORTS if has_colon else _POINTS).search(last)) and not _is_own(last)
 
 
 def _is_own(lead: str) -> bool:
@@ -209,15 +213,13 @@ def _with_words(text: str) -> list[str]:
     """A lone word, path or command is no sentence."""
     text = text.strip()
     return (
-        [text]
-        if len(_WORD.findall(text)) > 3 and (" " in text or not text.isascii() or text[-1] == ":")
-        else []
+        [text] if _FOUR_LETTERS.match(text) and (" " in text or not text.isascii() or text[-1] == ":") else []
     )
 
 
 def unquoted(sentence: str) -> str:
     """The user's own part of it."""
-    return _QUOTATION.sub(" `` ", sentence)
+    return _QUOTATION.sub(" `` ", sentence) if _QUOTATION_MARK.search(sentence) else sentence
 
 
 def _is_mostly_quoted(sentence: str) -> bool:

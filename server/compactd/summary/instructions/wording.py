@@ -13,8 +13,11 @@ from compactd.summary.instructions.sentences import unquoted
 # Scripts that put no spaces between words, or, as Korean, join endings to them.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _RUN = lazy_pattern(f"[{_UNSPACED}]+")
-_TOKEN = lazy_pattern(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u064b-\u0652]|'(?=\w))+")
+_TOKEN = lazy_pattern(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]++|[\u0900-\u0963\u064b-\u0652]|'(?=\w))++")
+# The same for ASCII, several times as quick to compile and to run.
+_ASCII_TOKEN = lazy_pattern(r"(?:\w++|'(?=\w))++", re.ASCII)
 _NAME = lazy_pattern(r"(?<![\w/.])[\w.~-]*(?:/|_|\w\.(?=[a-z]))[\w/.*-]*", re.ASCII)
+_WORD = lazy_pattern(r"[^\W_]{3,}")
 _COMMANDING = {"always", "never", "henceforth", "forbids"}
 _STEM_LETTERS = 5
 _USUAL_WORDS, _USUAL_FEATURES = 20, 24
@@ -22,7 +25,8 @@ _USUAL_WORDS, _USUAL_FEATURES = 20, 24
 
 def features(sentence: str) -> dict[str, float]:
     """The name of a kind of wording has a space. Single words count for less, the more there are."""
-    text = _NAME.sub(" _ ", unquoted(sentence))
+    text = unquoted(sentence)
+    text = _NAME.sub(" _ ", text) if "/" in text or "_" in text or "." in text[:-1] else text
     words = _tokens(text)
     kinds = _kinds(words) | ({"question"} if text.rstrip(" )").endswith(("?", "？", "؟")) else set())
     opening = _kinds(words[:2])
@@ -34,7 +38,7 @@ def features(sentence: str) -> dict[str, float]:
         opening -= {"task"}
     general = {"any sentence", *(f"is {kind}" for kind in kinds)}
     general.update(f"opens {kind}" for kind in opening)
-    if len(_RUN.sub("", text).split()) > _USUAL_WORDS:
+    if len((text if text.isascii() else _RUN.sub("", text)).split()) > _USUAL_WORDS:
         general.add("is long")
     particular = {f"{one}+{other}" for one, other in pairwise(["^", *words, "$"])}
     for word in words:
@@ -50,13 +54,15 @@ def cues(sentence: str) -> set[str]:
 def terms(text: str) -> set[str]:
     """What a text is about, roughly: the stems of its longer words, or pairs of characters."""
     text = text.casefold()
-    words = re.findall(r"[^\W_]{3,}", _RUN.sub(" ", text))
-    pairs = (one + other for run in _RUN.findall(text) for one, other in pairwise(run))
+    runs = [] if text.isascii() else _RUN.findall(text)
+    words = _WORD.findall(_RUN.sub(" ", text) if runs else text)
+    pairs = (one + other for run in runs for one, other in pairwise(run))
     return {*(word.removesuffix("s")[:_STEM_LETTERS] for word in words), *pairs}
 
 
 def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(text.casefold().replace("’", "'"))
+    text = text.casefold().replace("’", "'")
+    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
 
 
 def _kinds(words: list[str]) -> set[str]:

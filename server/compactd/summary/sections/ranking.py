@@ -13,6 +13,8 @@ from msgspec import Struct
 from compactd.patterns import lazy_pattern
 
 _TERM = lazy_pattern(r"[^\W\u3040-\u30ff\u3400-\u9fff][\w./-]*\w|\d|[\u3040-\u30ff\u3400-\u9fff]{2}")
+# The same for ASCII, twice as quick.
+_ASCII_TERM = lazy_pattern(r"(?a)\w[\w./-]*\w|\d")
 # These were set by reading summaries, and checked with the exam in docs/measurements.md.
 _PLAIN_WORD, _SHORTEST_WORD, _STEM = 0.45, 4, 7
 _KNOWN_SHARE = 0.4
@@ -89,7 +91,7 @@ def ranked(
 
 def terms_of(text: str) -> dict[str, float]:
     """Its words, each with its value."""
-    terms, words = {}, _TERM.findall(text)
+    terms, words = {}, (_ASCII_TERM if text.isascii() else _TERM).findall(text)
     # Past one name to every few words, a line is a list, and says nothing about them.
     names = 2 + len(words) // 4
     for word in words:
