@@ -7,10 +7,10 @@ INSTALLED := .venv/.installed
 demo: $(BIN)/compactd
 	@PATH="$(CURDIR)/$(BIN):$$PATH" scripts/demo.sh
 
-# The tests start hundreds of processes, and each would compile the source where Python is told to keep no bytecode.
+# Bytecode is kept whatever Python is told, and made first: a sandbox cannot write it, and would compile each time.
 test: $(INSTALLED)
 	$(BIN)/python -m compileall -q server
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/pip install --quiet --editable '.[lint]'

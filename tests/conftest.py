@@ -31,6 +31,11 @@ _MODEL_VARIABLES = (
 )
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since a fifth of the time goes to waiting: for timers, disks and hosts."""
+    return min(os.cpu_count() or 1, 8) + 1
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """The frameworks that the tests import are a million objects, which each collection would walk."""

@@ -20,7 +20,7 @@ def fault_in(api, body):
 def signature(messages, number):
     """For the thinking that answers `messages`. It names itself, the block before it, and their history."""
     earlier = [block["signature"] for _, block in _blocks(messages) if block["type"] == "thinking"]
-    return f"{number}.{_name(earlier[-1]) if earlier else ''}.{_digest(_blocks(messages))}"
+    return f"{number}.{_name(earlier[-1]) if earlier else ''}.{_digests(_blocks(messages))[-1]}"
 
 
 def _anthropic(body):
@@ -51,12 +51,12 @@ def _anthropic(body):
 
 def _unbound_thinking(blocks):
     last = None
-    for place, (_, block) in enumerate(blocks):
+    for (_, block), digest in zip(blocks, _digests(blocks), strict=False):
         if block["type"] != "thinking":
             continue
         name, _, bound_to = block.get("signature", "").partition(".")
         before, _, history = bound_to.partition(".")
-        if history != _digest(blocks[:place]) or last not in (None, before):
+        if history != digest or last not in (None, before):
             yield "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
         last = name
 
@@ -113,9 +113,15 @@ def _name(signed):
     return signed.partition(".")[0]
 
 
-def _digest(blocks):
-    said = [(role, _plain(block)) for role, block in blocks if block["type"] not in _THINKING]
-    return hashlib.sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()[:16]
+def _digests(blocks):
+    """Of what was said before each block, and then of all."""
+    said = hashlib.sha256()
+    digests = [said.hexdigest()[:16]]
+    for role, block in blocks:
+        if block["type"] not in _THINKING:
+            said.update(json.dumps((role, _plain(block)), sort_keys=True).encode())
+        digests.append(said.hexdigest()[:16])
+    return digests
 
 
 def _plain(block):

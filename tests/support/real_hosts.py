@@ -13,6 +13,7 @@ import itertools
 import json
 import os
 import queue
+import sqlite3
 import subprocess
 import threading
 
@@ -217,6 +218,8 @@ class OpenCode(Host):
     def configure(self, **settings):
         """Add to the user's opencode.json."""
         self.sandbox.environment |= {"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1"}
+        # Reading its own catalogue of models would be half of its start.
+        self.sandbox.environment["OPENCODE_MODELS_PATH"] = str(self.sandbox.write("~/models.json", "{}"))
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{MODEL_URL}/v1", "apiKey": "none"},
@@ -244,12 +247,17 @@ class OpenCode(Host):
             "export OPENCODE_PASSWORD=test SERVER=http://127.0.0.1:18081\n"
             '"$0" serve --hostname 127.0.0.1 --port 18081 >/dev/null &\n'
             'api() { "$0" api --server "$SERVER" "$@"; }\n'
-            "until api GET /api/session >/dev/null 2>&1; do kill -0 $! || exit; done\n"
+            "until { : </dev/tcp/127.0.0.1/18081 && api GET /api/session; } >/dev/null 2>&1; do\n"
+            "  kill -0 $! || exit; sleep 0.05\n"
+            "done\n"
         )
         return self.sandbox.run("bash", "-c", preamble + script, self.program)
 
     def session(self):
-        return json.loads(self.run("session", "list", "--standalone", "--format", "json").stdout)[0]["id"]
+        """The latest that is no sub-agent's. To ask OpenCode would be to start it."""
+        query = "SELECT id FROM session_v2 WHERE parent_id IS NULL ORDER BY time_updated DESC"
+        with contextlib.closing(sqlite3.connect(self.home / ".local/share/opencode/opencode.db")) as db:
+            return db.execute(query).fetchone()[0]
 
     def transcript(self):
         """An export, since it keeps its sessions in SQLite."""

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import itertools
+import multiprocessing
 import os
 import signal
 import sys
@@ -10,20 +11,24 @@ import time
 
 from compactd.archive.database import Database
 from compactd.service import Service
-from compactd.spec.locations import BUILT_IN
-from compactd.spec.resolve import bundled_spec
-from compactd.tokens.counting import count
 from compactd.workspace import Workspace
-from support import pi
+from support import needs, pi
+from support.warm_parent import rehearse
 
-importlib.import_module("compactd.service.compact")
 importlib.import_module("compactd.service.forget")
 importlib.import_module("compactd.archive.moving.side_files")
 importlib.import_module("compactd.archive.moving.rows")
-count("warm")
-bundled_spec(BUILT_IN)
+rehearse()
 
 _STEPS = ("sqlite3.connect", "os.rename", "os.remove", "os.rmdir")
+
+
+def victims(monkeypatch):
+    """A context whose processes are forked from a warm one, so that they spend their short lives at work."""
+    monkeypatch.setenv("PYTHONPATH", str(needs.REPOSITORY / "tests"))
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["support.victim"])
+    return context
 
 
 def part(number):

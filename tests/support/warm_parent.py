@@ -1,5 +1,6 @@
 """Loads compactd, and forks a run of it for each launcher that connects. It ends when its stdin does."""
 
+import asyncio
 import contextlib
 import gc
 import importlib
@@ -10,25 +11,43 @@ import select
 import signal
 import socket
 import sys
+import tempfile
 import threading
 import time
 import traceback
+from pathlib import Path
+from unittest import mock
 
 # libgit2 reads HOME as it loads, so pygit2 is not among them.
 _LIBRARIES = ("httpx", "jsonschema", "rich.console", "rich.table", "anyio._backends._asyncio")
+_SAMPLE = Path(__file__).parents[2] / "docs" / "synthetic-session.jsonl"
+
+
+def rehearse():
+    """A compaction in a folder of its own, which builds the vocabulary, patterns and models that all need."""
+    from compactd.service import Service
+    from compactd.tokens import counting
+
+    params = {"transcriptPath": str(_SAMPLE), "keepRecentTokens": 500}
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, HOME=folder, clear=True):
+        (project := Path(folder, "project")).mkdir()
+        asyncio.run(Service(project).call("compact", params))
+    # A hook counts another way.
+    for remembered in filter(lambda each: hasattr(each, "cache_info"), vars(counting).values()):
+        if remembered.cache_info().maxsize:
+            remembered.cache_clear()
 
 
 def load():
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     gc.disable()
     import compactd
-    from compactd.tokens.counting import count
 
     modules = [module.name for module in pkgutil.walk_packages(compactd.__path__, "compactd.")]
     for name in (*_LIBRARIES, *modules):
         if not name.startswith(("compactd.__main__", "compactd.client.")):
             importlib.import_module(name)
-    count("")
+    rehearse()
     gc.freeze()
     gc.enable()
 

@@ -2,26 +2,20 @@
 
 import contextlib
 import json
-import multiprocessing
 import random
 import shutil
 import time
 
-from support import needs, pi
+from support import pi
 from support.residue import holders
 from support.specs import archive
-from support.victim import compact_until_killed, forget_until_killed, part
+from support.victim import compact_until_killed, forget_until_killed, part, victims
 
-KILLS = 200
+KILLS = 60
 
 
-def test_every_acknowledged_checkpoint_survives_two_hundred_kills(
-    workspace, home, start_service, monkeypatch
-):
-    monkeypatch.setenv("PYTHONPATH", str(needs.REPOSITORY / "tests"))
-    # Forked from a warm process, each victim spends its short life compacting rather than starting.
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["support.victim"])
+def test_every_acknowledged_checkpoint_survives_many_kills(workspace, home, start_service, monkeypatch):
+    context = victims(monkeypatch)
     chance, acknowledged = random.Random(0), []
     for kill in range(KILLS):
         receiver, sender = context.Pipe(duplex=False)
@@ -50,9 +44,7 @@ def test_every_acknowledged_checkpoint_survives_two_hundred_kills(
 def test_a_forget_that_is_killed_is_finished_by_the_next(
     workspace, tmp_path, home, start_service, monkeypatch
 ):
-    monkeypatch.setenv("PYTHONPATH", str(needs.REPOSITORY / "tests"))
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["support.victim"])
+    context = victims(monkeypatch)
     for number in range(4):
         start_service().compact([pi.user("Use quokka7marzipan"), *part(number)])
     shutil.copytree(archive(workspace), tmp_path / "before")

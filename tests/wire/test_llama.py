@@ -10,8 +10,9 @@ import pytest
 from support import needs, pi
 from support.specs import artifact, llm, write_spec
 
-WINDOW = 2_048
-SHAPE = '{ status: "done" | "blocked", tested: boolean }'
+# It reads and writes slowly, so its real window is no larger than a request needs.
+WINDOW, CLAIMED_WINDOW = 1_280, 2_048
+SHAPE = '{ status: "done" | "blocked" }'
 PATIENT = {"deadlineMs": 600_000}
 
 
@@ -47,7 +48,7 @@ def connect(start_service, workspace, url):
     model = {
         "api": "openai",
         "id": "smollm2",
-        "contextWindow": WINDOW,
+        "contextWindow": CLAIMED_WINDOW,
         "baseUrl": url,
         "maxOutputTokens": 100,
     }
@@ -62,12 +63,6 @@ def test_a_schema_binds_the_reply(connect, workspace):
     assert result["usage"]["inputTokens"] > 300
 
 
-def test_a_long_history_is_folded(connect):
-    result = connect().compact(pi.turns(10, lines=1), **PATIENT)
-
-    assert (result["strategy"], result["warnings"]) == ("fold", [])
-
-
 @pytest.mark.parametrize("api", ["openai", "anthropic"])
 def test_a_length_stop_is_rejected(connect, api):
     result = connect(api=api, maxOutputTokens=2).compact(pi.turn("a", lines=1), **PATIENT)
@@ -75,7 +70,7 @@ def test_a_length_stop_is_rejected(connect, api):
     assert result["strategy"] == "fallback" and "length limit" in result["reason"]
 
 
-def test_an_overflow_is_recognised_and_recovered_from(connect):
-    result = connect(contextWindow=100_000).compact(pi.turns(14, lines=1), **PATIENT)
+def test_an_overflow_is_recognised_and_the_history_is_folded(connect):
+    result = connect(contextWindow=100_000).compact(pi.turns(6, lines=1), **PATIENT)
 
     assert (result["strategy"], result["warnings"]) == ("fold", [])

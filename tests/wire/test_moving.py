@@ -1,7 +1,6 @@
 """Stores that the released versions kept in the project's tree, moved into the archive."""
 
 import json
-import multiprocessing
 import os
 import shutil
 import sqlite3
@@ -23,7 +22,7 @@ from support.git import add_worktree, commit_all, git, status
 from support.permissions import as_ordinary_user, read_only
 from support.residue import holders
 from support.specs import STATE, archive, artifact, files_under, mechanical, write, write_spec
-from support.victim import move_until_killed
+from support.victim import move_until_killed, victims
 
 SECRET = "quokka7marzipan"
 OLD_STORE = f"{STATE}/compactd.db"
@@ -187,9 +186,7 @@ def test_a_kill_at_any_step_of_the_move_loses_nothing(old, workspace, tmp_path, 
     made = [old(store_format=store_format).compact(part) for part in parts]
     (workspace / ".pi/compaction/default.yaml").unlink()
     shutil.copytree(workspace / STATE, original := tmp_path / "original")
-    monkeypatch.setenv("PYTHONPATH", str(needs.REPOSITORY / "tests"))
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["support.victim"])
+    context = victims(monkeypatch)
 
     for step in range(100):
         shutil.copytree(original, workspace / STATE, dirs_exist_ok=True)

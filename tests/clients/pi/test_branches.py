@@ -34,7 +34,7 @@ def test_the_summary_is_compactd_s_and_the_branch_can_be_recalled(start_pi, mode
     assert TRIED in pi.use_tool("recall", query="thread pool")
 
 
-def test_a_compacted_branch_is_summarised_from_its_own_messages(start_pi):
+def test_a_compacted_branch_is_summarised_from_its_own_messages_and_only_on_request(start_pi, model):
     pi = start_pi(HISTORY)
     pi.call("compact")
     pi.say("One last idea")
@@ -44,12 +44,10 @@ def test_a_compacted_branch_is_summarised_from_its_own_messages(start_pi):
     assert [entry["summary"].count(words) for words in (TRUNK, TRIED, "One last idea")] == [0, 1, 1]
     assert pi.notices("warning") == []
 
-
-def test_leaving_without_a_summary_asks_nothing(start_pi, model):
-    pi = start_pi(HISTORY)
+    pi.say("Another idea")
+    asked = len(model.requests)
     pi.command(f"/goto {FORK}")
-
-    assert (pi.entries("branch_summary"), model.requests) == ([], [])
+    assert (pi.entries("branch_summary"), len(model.requests)) == ([entry], asked)
 
 
 def test_pi_writes_it_when_the_server_is_missing(start_pi):

@@ -101,33 +101,27 @@ def test_autocompact_shows_the_status_and_compacts_with_a_focus(start_pi, model)
     assert re.search(r"Last strategy +single", pi.command("/autocompact status"))
 
 
-def test_rollback_restores_the_messages_and_the_artifacts_for_good(start_pi, workspace):
+def test_rollback_restores_the_messages_the_size_and_the_artifacts_for_good(start_pi, workspace):
     artifact = archive(workspace) / "user-messages.json"
     pi = start_pi(HISTORY)
     assert "no compaction" in pi.command("/rollback")
-    pi.call("compact")
-    assert RULE in artifact.read_text()
-
-    assert "Rolled back" in pi.command("/rollback")
-    assert json.loads(artifact.read_text()) == []
-    pi.quit()
-    sent = start_pi().say("Carry on")
-    assert log("t0") in sent.text
-    assert "# Conversation summary" not in sent.text
-
-
-def test_pi_and_compactd_give_one_size_after_a_rollback_and_in_the_stats(start_pi):
-    pi = start_pi(HISTORY)
     pi.say("Hello")
     size = pi.call("get_session_stats")["contextUsage"]
     assert pi.call("compact")["tokensBefore"] == size["tokens"]
     assert f" {size['tokens']:,} " in pi.command("/compaction-stats")
+    assert RULE in artifact.read_text()
 
-    pi.command("/rollback")
+    assert "Rolled back" in pi.command("/rollback")
+    assert json.loads(artifact.read_text()) == []
     status = pi.command("/autocompact")
     assert pi.call("get_session_stats")["contextUsage"] == size
     assert re.findall(r"([\d,]+) of 60,000", status) == [f"{size['tokens']:,}"] * 2
     assert pi.footers()[-1] == f"compactd {size['percent']:.0f}%"
+
+    pi.quit()
+    sent = start_pi().say("Carry on")
+    assert log("t0") in sent.text
+    assert "# Conversation summary" not in sent.text
 
 
 def test_rollback_keeps_the_turns_since_and_can_go_further_back(start_pi, session_file):

@@ -19,9 +19,15 @@ def grow(pi, *requests):
         pi.say(request, LONG_REPLY)
 
 
-def test_history_from_before_the_extension_is_summarised_and_sent(start_pi, model):
+def test_history_from_before_the_extension_is_summarised_with_a_focus_paid_for_and_sent(start_pi, model):
     pi = start_pi(HISTORY)
-    result = pi.call("compact")
+    result = pi.call("compact", customInstructions="the retry logic")
+
+    (request,) = model.asked("extract")
+    assert "the retry logic" in request.text
+    totals = pi.call("get_session_stats")
+    assert result["usage"]["input"] == totals["tokens"]["input"] == request.tokens
+    assert totals["cost"] > 0
 
     sent = pi.say("What is next?")
     assert result["summary"] in sent.text
@@ -36,18 +42,6 @@ def test_history_from_before_the_extension_is_summarised_and_sent(start_pi, mode
     assert "src/t0.py" in result["details"]["modifiedFiles"]
     assert model.asked("builtin") == []
     assert pi.notices("warning") == []
-
-
-def test_focus_reaches_the_model_and_usage_reaches_pi(start_pi, model):
-    pi = start_pi(HISTORY)
-    result = pi.call("compact", customInstructions="the retry logic")
-
-    (request,) = model.asked("extract")
-    assert "the retry logic" in request.text
-    assert result["usage"]["input"] == request.tokens
-    totals = pi.call("get_session_stats")
-    assert totals["tokens"]["input"] == request.tokens
-    assert totals["cost"] > 0
 
 
 def test_three_compactions_chain_across_a_restart(start_pi, model, cli):

@@ -47,9 +47,12 @@ def test_pins_are_made_listed_and_removed_and_the_agent_s_are_labelled(start_pi)
     assert "frozen" not in listed
 
 
-def test_forget_lists_and_erases_only_once_the_user_agrees(start_pi):
+def test_context_shows_what_was_dropped_and_forget_erases_only_once_the_user_agrees(start_pi, workspace):
     pi = start_pi(HISTORY)
+    assert re.search(r"tool results.*█|█.*tool results", pi.command("/context"))
+    assert not (workspace / ".pi").exists()
     pi.call("compact")
+    assert "Please handle topic t0 next" in pi.command("/context")
 
     question, shown = pi.answer("/forget walrus-4471", confirmed=False)
     assert "door code" in question
@@ -60,12 +63,3 @@ def test_forget_lists_and_erases_only_once_the_user_agrees(start_pi):
     assert "walrus" not in pi.command("/recall door code")
     assert "Usage: /forget" in pi.command("/forget")
     assert "Usage: /forget" in pi.command("/forget --before 2026-01-01 and a text")
-
-
-def test_context_shows_what_fills_it_and_what_was_dropped(start_pi, workspace):
-    pi = start_pi(HISTORY)
-    assert re.search(r"tool results.*█|█.*tool results", pi.command("/context"))
-    assert not (workspace / ".pi").exists()
-
-    pi.call("compact")
-    assert "Please handle topic t0 next" in pi.command("/context")

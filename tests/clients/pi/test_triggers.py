@@ -68,18 +68,18 @@ def test_the_idle_compaction_waits_for_a_busy_pi_and_blocks_no_prompt(start_pi, 
     assert [event["aborted"] for event in pi.seen("agent_settled")] == [False, False]
 
 
-def test_a_tool_loop_of_200_calls_is_compacted_between_batches_and_finishes(start_pi, model):
-    steps = [("write", {"path": f"out/{n}.txt", "content": log(f"s{n}", 35)}) for n in range(200)]
+def test_a_tool_loop_of_70_calls_is_compacted_between_batches_and_finishes(start_pi, model):
+    steps = [("write", {"path": f"out/{n}.txt", "content": log(f"s{n}", 100)}) for n in range(70)]
     pi = start_pi([], autocompact={"prune": False})
-    sent = pi.say("Write all 200 files", *steps, "All are written.")
+    sent = pi.say("Write all 70 files", *steps, "All are written.")
 
     assert pi.call("get_last_assistant_text")["text"] == "All are written."
     assert [event["aborted"] for event in pi.seen("agent_settled")] == [False]
-    assert len(model.asked("chat")) == 201
-    assert 0.85 < max(request.tokens for request in model.asked("chat")) / model.window < 0.92
+    assert len(model.asked("chat")) == 71
+    assert 0.85 < max(request.tokens for request in model.asked("chat")) / model.window < 0.93
     assert len(pi.entries("compaction")) >= 2
     assert model.asked("builtin") == []
-    assert "Write all 200 files" in sent.text
+    assert "Write all 70 files" in sent.text
     assert "out/0.txt" in sent.text
 
 

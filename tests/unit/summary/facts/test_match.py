@@ -129,7 +129,8 @@ def test_markdown_mentions_an_outcome_only_if_the_call_went_wrong(service, works
     assert "- a · ms: 9\n- a · ms: 0 (its call: failed, exit 2)\n" in summary
 
 
-def test_a_runaway_pattern_is_stopped(service, workspace):
+def test_a_runaway_pattern_is_stopped(service, workspace, monkeypatch):
+    monkeypatch.setattr("compactd.limits.PATTERN_SECONDS", 0.1)
     write_spec(workspace, {"slow": mechanical(match={"pattern": r"(a|aa)+$"}), "user-messages": mechanical()})
 
     result = service.compact([pi.user("a" * 80 + "!")])
