@@ -5,6 +5,7 @@ import importlib
 import itertools
 import multiprocessing
 import os
+import resource
 import signal
 import sys
 import time
@@ -53,6 +54,16 @@ def compact_until_killed(workspace, home, first, acknowledge):
             acknowledge.send((params["sessionId"], result["checkpoint"], number))
 
     asyncio.run(run())
+
+
+def compact_until_the_store_grows(workspace, home, first, acknowledge):
+    """It dies in the midst of a commit, with the old pages written over and the new ones not yet there."""
+    os.environ["HOME"] = str(home)
+    size = Database(Workspace.at(workspace)).path.stat().st_size
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    compact_until_killed(workspace, home, first, acknowledge)
 
 
 def move_until_killed(workspace, home, step):

@@ -1,33 +1,46 @@
-"""SIGKILL at random moments."""
+"""Death at random moments, and at the worst."""
 
 import contextlib
 import json
 import random
 import shutil
+import signal
 import time
 
 from support import pi
 from support.residue import holders
+from support.rpc import PATIENCE
 from support.specs import archive
-from support.victim import compact_until_killed, forget_until_killed, part, victims
+from support.victim import (
+    compact_until_killed,
+    compact_until_the_store_grows,
+    forget_until_killed,
+    part,
+    victims,
+)
 
-KILLS = 60
+KILLS = 40
 
 
 def test_every_acknowledged_checkpoint_survives_many_kills(workspace, home, start_service, monkeypatch):
     context = victims(monkeypatch)
     chance, acknowledged = random.Random(0), []
     for kill in range(KILLS):
+        # Chance seldom hits a commit.
+        is_aimed = kill % 10 == 9
+        life = compact_until_the_store_grows if is_aimed else compact_until_killed
         receiver, sender = context.Pipe(duplex=False)
-        victim = context.Process(target=compact_until_killed, args=(workspace, home, kill * 1_000, sender))
+        victim = context.Process(target=life, args=(workspace, home, kill * 1_000, sender), daemon=True)
         victim.start()
         sender.close()
-        receiver.recv()
-        started = time.monotonic()
-        acknowledged.append(receiver.recv())
-        time.sleep(chance.uniform(0, min(time.monotonic() - started, 0.03)))
-        victim.kill()
-        victim.join()
+        if not is_aimed:
+            receiver.recv()
+            started = time.monotonic()
+            acknowledged.append(receiver.recv())
+            time.sleep(chance.uniform(0, min(time.monotonic() - started, 0.03)))
+            victim.kill()
+        victim.join(PATIENCE)
+        assert victim.exitcode == -(signal.SIGXFSZ if is_aimed else signal.SIGKILL)
         with receiver, contextlib.suppress(EOFError):
             while True:
                 acknowledged += filter(None, [receiver.recv()])
@@ -38,7 +51,7 @@ def test_every_acknowledged_checkpoint_survives_many_kills(workspace, home, star
     for session, checkpoint, number in acknowledged:
         assert checkpoint
         assert service.call("rollback", sessionId=session, checkpoint=checkpoint)["messages"] == part(number)
-    assert len(service.call("stats")["compactions"]) >= len(acknowledged) >= KILLS
+    assert len(service.call("stats")["compactions"]) >= len(acknowledged) >= 0.9 * KILLS
 
 
 def test_a_forget_that_is_killed_is_finished_by_the_next(

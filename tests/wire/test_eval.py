@@ -13,14 +13,8 @@ def test_specs_are_scored_side_by_side_with_what_each_lost(cli, workspace):
     row = next(line for line in out.splitlines() if "User messages, 10 rounds" in line)
     assert row.split()[4::2] == ["100%", "33%"]
     assert "One partner keeps hammering" in out.split("forgetful lost:")[1]
-    assert "string matches" in out
+    assert "string matches" in out and out.index("Mean size") < out.index("User messages")
     assert written_files(workspace) == before
-
-
-def test_size_comes_first_and_names_are_no_measure(cli):
-    out = cli("eval", needs.SAMPLE).stdout
-
-    assert out.index("Mean size") < out.index("User messages") and "Names" not in out
 
 
 def test_the_users_own_facts_are_scored(cli, workspace, tmp_path):

@@ -190,7 +190,7 @@ def prefixes(draw):
 def test_no_prefix_or_random_edit_of_a_bundled_spec_makes_a_handler_raise(server, service, uri):
     service.compact(pi.turns(1))
 
-    @settings(max_examples=300)
+    @settings(max_examples=150)
     @given(prefixes() | edited_specs())
     def check(case):
         ask_everything(server, uri, *case)

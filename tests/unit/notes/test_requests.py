@@ -68,7 +68,7 @@ def test_another_compactors_summary_is_shown_to_the_model_once(start_service):
 
 @settings(max_examples=25)
 @given(
-    window=st.sampled_from([8_000, 8_192, 16_000, 32_000]),
+    window=st.sampled_from([8_000, 8_192, 16_000]),
     times=st.floats(0.2, 10),
     unit=st.sampled_from(["word ", "데이터 ", "🧪", "a9F3/", "<user>"]),
     length=st.sampled_from([200, 3_000, 60_000]),

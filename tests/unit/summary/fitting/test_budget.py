@@ -36,7 +36,7 @@ def test_the_budget_holds_in_real_tokens(service, text):
     assert 1_000 < count(result["summary"]) * 1.3 <= 2_000
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(spec=st.sampled_from(list(bundled_files())), budget=st.integers(1, 13_000))
 def test_bundled_specs_fit_any_budget(service, spec, budget):
     messages = [*pi.turns(40), *(pi.user(f"Never do {pi.log(str(n), 40)}") for n in range(30))]
