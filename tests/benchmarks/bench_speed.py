@@ -12,6 +12,7 @@ import time
 from itertools import islice
 from pathlib import Path
 
+from compactd.text import map_strings, to_json
 from support import pi
 from support.rpc import COMMAND, Server
 from support.timing import copies, corpus_or_exit, empty_workspace, pi_messages, versions
@@ -73,11 +74,17 @@ def hook(root, transcript, environment):
 
 
 def write_long(corpus, path, size):
-    """One conversation of the real one over and over, each copy with its own ids. Gives what comes next."""
-    real, copy = (corpus / CLAUDE_CODE).read_bytes().rstrip() + b"\n", 0
+    """The real conversation over and over, each copy with its own ids and texts. Gives what comes next."""
+    entries, copy = [*map(json.loads, (corpus / CLAUDE_CODE).read_bytes().splitlines())], 0
+
+    def marked(text):
+        return f"{text[:100]}\0{text[100:]}" if len(text) > 200 else text
+
+    real = "".join(to_json(map_strings(entry, marked)) + "\n" for entry in entries).encode()
     with path.open("wb") as file:
         while True:
             own = re.sub(rb'"(?:\w*Uuid|uuid)":"|"toolu_', rb"\g<0>%d-" % copy, real)
+            own = own.replace(b"\\u0000", b"%d" % copy)
             own = own.replace(b'"timestamp":"20', b'"timestamp":"%d' % (20 + copy))
             # A parent that is missing is the line before.
             lines = own.replace(b'"parentUuid":null', b'"parentUuid":"before"').splitlines(keepends=True)

@@ -4,7 +4,6 @@ import sqlite3
 import time
 
 from compactd.archive import log
-from compactd.archive.entries import Entries
 from compactd.archive.model import HANDOFF_PREFIX, Artifact, Checkpoint, Note, Session, Signs, Summary, Undo
 from compactd.archive.packing import decoding, packed, unpacked
 
@@ -42,7 +41,7 @@ def read(db: sqlite3.Connection, checkpoint_id: str) -> Checkpoint:
         notes = {name: Note(*note) for name, note in content["notes"].items()}
         plain = {name: content[name] for name in _PLAIN_FIELDS}
         plain["summary"] = Summary.of(content["summary"])
-        entries = Entries(log.listed(db, content))
+        entries = log.listed(db, content)
         return Checkpoint(checkpoint_id, session, parent, entries, created=created, notes=notes, **plain)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from compactd.archive.entries import Entry
+from compactd.archive.entries import Entries, Entry
 from compactd.archive.model import FORGOTTEN, INHERITED, Logged, Segment, encode, erased_hash, is_erased
 from compactd.archive.packing import among, compressed, decoding, decompressed
 from compactd.conversation.identity import Identity, identify
@@ -116,12 +116,16 @@ def listing(entries: Sequence[Entry]) -> dict[str, Json]:
     }
 
 
-def listed(db: sqlite3.Connection, stored: dict[str, Json]) -> tuple[Entry, ...]:
-    logged = entries_at(db, stored["refs"])
-    entries = [logged[ref] for ref in stored["refs"]]
-    for position in stored["preambles"]:
-        entries[position] = entries[position]._replace(is_preamble=True)
-    return tuple(entries)
+def listed(db: sqlite3.Connection, stored: dict[str, Json]) -> Entries:
+    """Raises `LookupError` if the log lacks one."""
+    rows = db.execute(
+        f"""SELECT {_COLUMNS}, key IN (SELECT value FROM json_each(?2))
+        FROM json_each(?1) CROSS JOIN messages ON ref = value ORDER BY key""",
+        (among(stored["refs"]), among(stored["preambles"])),
+    )
+    if len(entries := Entries(rows)) != len(stored["refs"]):
+        raise LookupError
+    return entries
 
 
 def raws_at(db: sqlite3.Connection, refs: Collection[int]) -> dict[int, Json]:

@@ -5,7 +5,7 @@ summary, and no session's head knows of it.
 """
 
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from compactd.archive import checkpoints, log
@@ -21,7 +21,7 @@ from compactd.errors import StoreError
 class Reading(NamedTuple):
     id: int
     session: str
-    entries: tuple[Entry, ...]
+    entries: Sequence[Entry]
     # The turn before its first record, and when its file was last written to.
     turn: int
     created: int
@@ -85,7 +85,7 @@ def read_all(db: sqlite3.Connection) -> list[Reading]:
     return found
 
 
-def entries(db: sqlite3.Connection, number: int) -> tuple[Entry, ...]:
+def entries(db: sqlite3.Connection, number: int) -> Sequence[Entry]:
     row = db.execute("SELECT content FROM readings WHERE id = ?", (number,)).fetchone()
     with decoding(f"reading {number}"):
         return log.listed(db, unpacked(row[0]))

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -101,7 +101,7 @@ def next_segment(
     stranded = {logged.entry: logged for logged in conversation.branch.stranded}
     stored = [item for item in coverage.carried if isinstance(item, Entry) and item not in stranded]
     loaded = stranded | dict(zip(stored, history.load(stored, directory) or (), strict=False))
-    items = [*coverage.carried, *conversation.records[coverage.first_new : end]]
+    items = chain(coverage.carried, conversation.records[coverage.first_new : end])
     pending = [
         (item.format, loaded[item].record)
         if isinstance(item, Entry)

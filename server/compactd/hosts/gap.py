@@ -11,7 +11,7 @@ from compactd.conversation.model import Record
 from compactd.errors import Warnings
 from compactd.hosts.reading.base import Reader, Subagent
 from compactd.hosts.reading.entries import opened
-from compactd.hosts.reading.lines import Lines, Place
+from compactd.hosts.reading.lines import Lines, Place, Places
 from compactd.text import Json, strings
 
 _LONGEST_ID = 100
@@ -38,7 +38,7 @@ class FileLines(NamedTuple):
 
     # Those that were parsed, with the place before each; and the gap that they leave.
     entries: list[Json]
-    places: list[Place]
+    places: Places
     gap: Gap | None = None
     agents: Sequence[Subagent] = ()
     # Each record's entry. 0 if it is from another file, or was skipped.

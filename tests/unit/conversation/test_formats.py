@@ -214,3 +214,12 @@ def test_a_call_that_the_user_refused_changed_nothing_and_is_no_open_error(make,
     (writer := make()).edit("a.py", "old", "new", error=refusal)
     assert service.extract("file-awareness", writer.entries)["modified"] == []
     assert "open" not in [error["status"] for error in service.extract("error-observations", writer.entries)]
+
+
+@each_writer
+def test_a_large_file_whose_texts_are_shared_reads_the_same(make, tmp_path, monkeypatch):
+    path = conversation(make()).save(tmp_path / "t")
+    expected = load_file(path, WRITERS[make], Warnings())
+    monkeypatch.setattr("compactd.hosts.reading.lines._LARGE_BYTES", 0)
+
+    assert load_file(path, WRITERS[make], Warnings()) == expected

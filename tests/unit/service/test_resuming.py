@@ -160,7 +160,7 @@ def story(both, resumed, tmp_path):
 def parsed(monkeypatch):
     """The lines that are parsed from now on."""
     seen, parse = [], lines._entry_in
-    monkeypatch.setattr(lines, "_entry_in", lambda line, *rest: seen.append(line) or parse(line, *rest))
+    monkeypatch.setattr(lines, "_entry_in", lambda line: seen.append(line) or parse(line))
     return seen
 
 

@@ -2,9 +2,8 @@
 
 import os
 import zlib
-from collections.abc import Callable
+from array import array
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -16,11 +15,30 @@ from compactd.errors import Warnings
 from compactd.text import Json
 
 _DAMAGED_LINES_NAMED = 5
-_PIECE_BYTES, _LARGE_BYTES = 256 * 1024, 32 * limits.MIB
+_PIECE_BYTES = 256 * 1024
+# In a file over this size, memory matters more than time. Equal texts are then held once.
+_LARGE_BYTES = 32 * limits.MIB
 
 # Between two lines: how many bytes and how many lines come before it, and their checksum.
 Place = tuple[int, int, int]
 _START = 0, 0, 0
+
+
+class Places:
+    """A list of them, in a seventh of the room."""
+
+    def __init__(self) -> None:
+        self._numbers = array("Q")
+
+    def __len__(self) -> int:
+        return len(self._numbers) // 3
+
+    def __getitem__(self, index: int) -> Place:
+        size, count, checksum = self._numbers[3 * index : 3 * index + 3]
+        return size, count, checksum
+
+    def append(self, place: Place) -> None:
+        self._numbers.extend(place)
 
 
 class Lines:
@@ -32,7 +50,7 @@ class Lines:
     def _begin(self) -> None:
         self._end: Place = _START
         self._entries: list[Json] = []
-        self._places: list[Place] = []
+        self._places = Places()
         # Each one's number, and what is wrong with it.
         self._damaged: list[tuple[int, str]] = []
 
@@ -52,12 +70,12 @@ class Lines:
         self._end = end
         return self._read_on(path, file, warnings)
 
-    def places_of(self, entries: list[Json]) -> list[Place]:
+    def places_of(self, entries: list[Json]) -> Places:
         """The place before each that is a whole line. None has one unless they were just read here."""
-        return [*self._places] if entries and self._entries and entries[0] is self._entries[0] else []
+        return self._places if entries and self._entries and entries[0] is self._entries[0] else Places()
 
     def _read_on(self, path: Path, file: IO[bytes], warnings: Warnings, stop: int = -1) -> list[Json]:
-        parse, last = _parser(file.seek(0, os.SEEK_END)), list[Json]()
+        is_large, seen, last = file.seek(0, os.SEEK_END) > _LARGE_BYTES, dict[str, str](), list[Json]()
         file.seek(self._end[0])
         for line in file:
             size, count, checksum = place = self._end
@@ -66,11 +84,13 @@ class Lines:
             if not line.endswith(b"\n"):
                 # It may still be being written.
                 with suppress(ValueError, RecursionError):
-                    last = _entry_in(line, parse)
+                    last = _entry_in(line)
                 break
             self._end = size + len(line), count + 1, zlib.crc32(line, checksum)
             try:
-                for entry in _entry_in(line, parse):
+                for entry in _entry_in(line):
+                    if is_large:
+                        _share_texts(entry, seen)
                     self._entries.append(entry)
                     self._places.append(place)
             except (ValueError, RecursionError) as error:
@@ -98,22 +118,22 @@ def without_nuls(line: bytes) -> bytes:
     return rest if rest.startswith(b"{") else line if rest.strip() else before.rstrip(b"\0") + rest
 
 
-def _parser(size: int) -> Callable[[bytes], Json]:
-    """pydantic's is the slower, and takes a sixth less memory, since it shares short strings."""
-    if size < _LARGE_BYTES:
-        return msgspec.json.decode
-    from pydantic_core import from_json
+def _share_texts(value: Json, seen: dict[str, str]) -> None:
+    """Hosts write a text two or three times, and their own fields in every line."""
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if (kind := type(item)) is str:
+            value[key] = seen.setdefault(item, item)
+        elif kind is dict or kind is list:
+            _share_texts(item, seen)
 
-    return partial(from_json, allow_inf_nan=False, cache_strings="all")
 
-
-def _entry_in(line: bytes, parse: Callable[[bytes], Json]) -> list[Json]:
+def _entry_in(line: bytes) -> list[Json]:
     if not (line := without_nuls(line)) or line.isspace():
         return []
     try:
-        entry = parse(line)
+        entry = msgspec.json.decode(line)
     except ValueError:
-        # Those refuse half a surrogate pair, which hosts write.
+        # It refuses half a surrogate pair, which hosts write.
         entry = JSON_DECODER.decode(line.decode("utf-8-sig", errors="replace").removesuffix("\n"))
     if not isinstance(entry, dict):
         raise ValueError("not an object")
