@@ -41,12 +41,15 @@ def rehearse():
 def load():
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     gc.disable()
+    from lsprotocol.converters import get_converter
+
     import compactd
 
     modules = [module.name for module in pkgutil.walk_packages(compactd.__path__, "compactd.")]
     for name in (*_LIBRARIES, *modules):
         if not name.startswith(("compactd.__main__", "compactd.client.")):
             importlib.import_module(name)
+    get_converter()
     rehearse()
     gc.freeze()
     gc.enable()
