@@ -9,7 +9,7 @@ from compactd.archive.history import History
 from compactd.archive.model import Checkpoint, Segment, cited, segment_id
 from compactd.compaction import redacted
 from compactd.conversation.handoffs import without_notes
-from compactd.conversation.model import Message
+from compactd.conversation.model import RECENT_RECORDS, Message
 from compactd.conversation.refs import Cited
 from compactd.redaction.setting import rules_in_force
 from compactd.spec.model import Match
@@ -35,15 +35,22 @@ def facts_of(
             known, facts = keys.index(found[0]), Facts.load(found[1])
     is_complete, handoffs = True, {checkpoint.id for checkpoint in lineage if checkpoint.is_handoff}
     for position in range(known, len(ids)):
-        records = (
-            history.load(lineage[position].entries, facts.directory) if position < len(lineage) else segment
-        )
+        records = _archived(history, lineage, position, facts) if position < len(lineage) else segment
         is_complete = is_complete and records is not None
         facts = after(facts, redacted.messages(without_notes(cited(records or ()), handoffs)), patterns)
     # A call's id may hold half a surrogate pair, and its arguments may nest too deep to be dumped.
     with suppress(ValueError, RecursionError):
         history.progress |= {keys[-1]: facts.dump()} if is_complete else {}
     return facts
+
+
+def _archived(
+    history: History, lineage: Sequence[Checkpoint], position: int, before: Facts
+) -> Segment | None:
+    """What a result means depends on its call, and a host may have cut between the two."""
+    lead = lineage[position - 1].entries[-RECENT_RECORDS:] if before.events.awaiting else []
+    records = history.load([*lead, *lineage[position].entries], before.directory)
+    return records and records[len(lead) :]
 
 
 def with_unarchived(facts: Facts, messages: Iterable[Message]) -> Facts:

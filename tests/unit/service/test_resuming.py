@@ -279,3 +279,14 @@ def test_a_result_that_comes_long_after_its_call_is_read_with_it(story, resumed)
     writer.add("user", [writer.result(call)], toolUseResult=answer)
 
     assert "The heron" in story.again()["summary"] and resumed == [True]
+
+
+def test_an_answer_that_a_compaction_parted_from_its_question_outlives_the_stored_facts(story):
+    writer = story.writer
+    writer.add("assistant", [call := writer.call("AskUserQuestion", questions=[{"question": "Which?"}])])
+    story.again()
+    answer = {"questions": [{"question": "Which?"}], "answers": {"Which?": "The heron"}}
+    writer.add("user", [writer.result(call)], toolUseResult=answer)
+    story.again()
+
+    assert "The heron" in story.again()["summary"]
