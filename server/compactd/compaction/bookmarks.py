@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
@@ -11,15 +12,21 @@ from compactd.archive.history import History
 from compactd.archive.model import Checkpoint, own_start
 from compactd.conversation.model import RECENT_RECORDS, Record, Transcript
 from compactd.hosts.bookmark import Bookmark, bookmark_at
-from compactd.hosts.load import LoadedFile
+from compactd.hosts.load import LoadedFile, Loader
 
 
-def stored_bookmark(history: History, path: str) -> Bookmark | None:
+def from_bookmark(history: History, loader: Loader, path: Path, format_name: str | None) -> LoadedFile | None:
+    """None if it has none that holds, or if the loader remembers the file, which is quicker still."""
+    if loader.last_path == path:
+        return None
     history.catch_up()
-    if found := history.last_progress([_key(history, path)]):
-        with suppress(ValueError):
-            return msgspec.json.decode(found[1], type=Bookmark)
-    return None
+    if not (found := history.last_progress([_key(history, str(path))])):
+        return None
+    try:
+        bookmark = msgspec.json.decode(found[1], type=Bookmark)
+    except ValueError:
+        return None
+    return loader.file_from(bookmark, path, format_name, history.warnings, history.tools)
 
 
 def skips_nothing_needed(
@@ -35,15 +42,9 @@ def skips_nothing_needed(
     return keeps_nothing and any(not each.is_preamble for each in transcript.records[archived:])
 
 
-def move_bookmark(
-    history: History,
-    loaded: LoadedFile,
-    cut: int,
-    lineage: Sequence[Checkpoint],
-    last: Bookmark | None,
-) -> None:
+def move_bookmark(history: History, loaded: LoadedFile, cut: int, lineage: Sequence[Checkpoint]) -> None:
     """For the commit that ends the lineage."""
-    transcript, lines = loaded
+    transcript, lines, last = loaded
     if not transcript.path or not _holds(lineage, transcript.records[:cut]):
         return
     if bookmark := bookmark_at(transcript, cut, last, lines):

@@ -64,8 +64,8 @@ def commit(
     is_in_force = not is_old_request and not params.handoff
     lineage, conversation = [*prepared.coverage.lineage, checkpoint], prepared.conversation
     if not conversation.has_forgotten:
-        loaded = LoadedFile(conversation.transcript, conversation.lines)
-        move_bookmark(history, loaded, prepared.cut, lineage, conversation.bookmark)
+        loaded = LoadedFile(conversation.transcript, conversation.lines, conversation.bookmark)
+        move_bookmark(history, loaded, prepared.cut, lineage)
     outcome = history.archive.commit(
         Commit(
             checkpoint,

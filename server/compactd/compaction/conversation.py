@@ -17,7 +17,7 @@ from compactd.archive.forgetting.sieve import Sieve
 from compactd.archive.history import History
 from compactd.archive.model import Checkpoint, is_erased
 from compactd.archive.originals import with_originals
-from compactd.compaction.bookmarks import skips_nothing_needed, stored_bookmark
+from compactd.compaction.bookmarks import from_bookmark, skips_nothing_needed
 from compactd.conversation.cut import choose_cut
 from compactd.conversation.handoffs import handed_off, holds_note
 from compactd.conversation.model import HostCompaction, Record, Transcript
@@ -25,7 +25,7 @@ from compactd.conversation.summaries import leading_summary, with_leading_summar
 from compactd.hosts.bookmark import Bookmark
 from compactd.hosts.gap import FileLines
 from compactd.hosts.live_file import up_to_last_live, wait_for_entry
-from compactd.hosts.load import Loader
+from compactd.hosts.load import LoadedFile, Loader
 from compactd.settings.model import Settings
 from compactd.text import well_formed
 from compactd.tokens.counting import Meter
@@ -80,20 +80,8 @@ def read_conversation(
     history: History, loader: Loader, params: ConversationParams, *, whole: bool = True
 ) -> Conversation:
     """Unless it is wanted `whole`, records that are archived and long out of the context may be skipped."""
-    tools, bookmark, lines = history.tools, None, None
-    if params.transcript_path is not None:
-        path = history.workspace.folder / params.transcript_path
-        if params.live_entry_ids:
-            wait_for_entry(path, params.live_entry_ids[-1])
-        bookmark = None if whole or loader.last_path == path else stored_bookmark(history, str(path))
-        resumed = bookmark and loader.file_from(bookmark, path, params.format, history.warnings, tools)
-        transcript, lines = resumed or loader.file(path, params.format, history.warnings, tools)
-        bookmark = bookmark if resumed else None
-    else:
-        transcript = loader.messages(params.messages or [], params.format, history.warnings, tools)
-    if params.live_entry_ids:
-        transcript = up_to_last_live(transcript, params.live_entry_ids)
-    sieve = history.sieve
+    transcript, lines, bookmark = _loaded(history, loader, params, whole)
+    tools, sieve = history.tools, history.sieve
     session_id = params.session_id or (transcript.session_id and well_formed(transcript.session_id))
     branch, previous = history.branch(session_id, params), (params.previous_summary or "").strip()
     sent = with_leading_summary(transcript.records, partial(_is_known_summary, branch, previous))
@@ -104,6 +92,7 @@ def read_conversation(
     has_forgotten = any(map(is_not, sieved, sent)) or not all(each.summary for each in branch.lineage)
     if bookmark:
         read = replace(transcript, records=sent)
+        # Something may have been forgotten since the bookmark was found.
         has_forgotten |= history.sieve is not sieve
         if has_forgotten or not skips_nothing_needed(bookmark, read, branch.lineage, _keeps_nothing(params)):
             return read_conversation(history, loader, params)
@@ -131,6 +120,19 @@ def read_conversation(
         bookmark,
         lines,
     )
+
+
+def _loaded(history: History, loader: Loader, params: ConversationParams, whole: bool) -> LoadedFile:
+    how, live = (params.format, history.warnings, history.tools), params.live_entry_ids
+    if params.transcript_path is None:
+        loaded = LoadedFile(loader.messages(params.messages or [], *how))
+    else:
+        path = history.workspace.folder / params.transcript_path
+        if live:
+            wait_for_entry(path, live[-1])
+        resumed = None if whole else from_bookmark(history, loader, path, params.format)
+        loaded = resumed or loader.file(path, *how)
+    return loaded._replace(transcript=up_to_last_live(loaded.transcript, live)) if live else loaded
 
 
 def source_file(folder: Path, params: ConversationParams) -> str | None:

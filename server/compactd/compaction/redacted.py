@@ -24,6 +24,7 @@ _T = TypeVar("_T")
 # Any other field is redacted. Ids must go on matching, thinking is never shown, and a script is parsed anew.
 _AS_THEY_ARE = frozenset({"id", "call_id", "job", "ends_job", "stops", "kind", "thinking", "script"})
 _SHORT_CHARS = 300
+_CONTAINERS = dict, list
 
 
 class _RedactedWhenRead(ToolResult, dict=True):
@@ -66,9 +67,9 @@ def value(original: _T) -> _T:
 def _value(original: Any, clean: Collection[str] = ()) -> Any:
     """`clean` has texts that are known to hold no secret."""
     kind: type = type(original)
-    if kind is str:
+    if isinstance(original, str):
         return original if original in clean else redact(original)
-    if kind is dict or kind is list:
+    if isinstance(original, _CONTAINERS):
         return redact_json(original)
     if isinstance(original, tuple):
         items = [_value(item, clean) for item in original]

@@ -60,9 +60,11 @@ class FileLines(NamedTuple):
             return None
         ids = (each for entry in self.entries[first:last] for each in reader.own_ids(as_mapping(entry)) or ())
         working = {message.agent for record in records[position:] for message in record.messages}
+        settled = [agent.version for agent in self.agents if agent.name not in working]
         return Gap(
             earlier.start if earlier else places[first][0],
             places[last],
             [*(earlier.ids if earlier else ()), *map(digest_of, filter(None, ids))],
-            [agent.version for agent in self.agents if agent.name not in working],
+            # A request may leave out the newest records, and those may be any agent's.
+            settled if len(records) == len(self.indexes) else earlier.agents if earlier else [],
         )

@@ -34,7 +34,9 @@ _OPENING_BYTES, _OPENING_ENTRIES = 100_000, 20
 class LoadedFile(NamedTuple):
     transcript: Transcript
     # None if its records are not the lines of one file.
-    lines: FileLines | None
+    lines: FileLines | None = None
+    # The one from which it was read.
+    bookmark: Bookmark | None = None
 
 
 class Loader:
@@ -65,7 +67,7 @@ class Loader:
         gap, position = bookmark.gap, bookmark.position
         if not (parsed := gap.lines_around(path, warnings) if gap else self._parsed(path, warnings)):
             return None
-        reader, (transcript, lines) = self._selected(path, parsed, format_name, warnings, tools)
+        reader, (transcript, lines, _) = self._selected(path, parsed, format_name, warnings, tools)
         if (start := bookmark.find_in(transcript.records)) is None:
             return None
         if gap:
@@ -81,7 +83,7 @@ class Loader:
         if answers_earlier_call(records[position:]):
             return None
         _finish(transcript, blind_spots(records[position:], reader, bookmark.blind_spots), warnings)
-        return _numbered(LoadedFile(transcript, lines), path)
+        return _numbered(LoadedFile(transcript, lines, bookmark), path)
 
     def messages(
         self, messages: list[Json], format_name: str | None, warnings: Warnings, tools: ToolKinds = NO_KINDS

@@ -202,26 +202,42 @@ def test_an_old_line_that_is_written_again_is_not_said_again(story):
     assert "2 times" not in story.again()["summary"]
 
 
-def test_an_old_subagent_is_read_again_only_if_it_goes_on(both, resumed, parsed, tmp_path):
-    (story := Story(writer := ClaudeCode(), 0)).append(2)
+@pytest.fixture
+def agent_writes(story, tmp_path):
+    """Has a sub-agent that the story has just started write a file."""
+    writer = story.writer
     writer.tool("Agent", "Async agent launched", description="Rewrite")
     writer.entries[-1]["toolUseResult"] = {"status": "async_launched", "agentId": "a1"}
     (agent := ClaudeCode()).now, agent.new_id = writer.now, writer.new_id
 
-    def agent_writes(name):
+    def writes(name):
         agent.write(name, "x")
         agent.entries[:] = (line | {"isSidechain": True, "agentId": "a1"} for line in agent.entries)
         agent.save(tmp_path / "t" / "subagents" / "agent-a1.jsonl")
 
+    return writes
+
+
+def test_a_subagent_whose_work_follows_the_last_live_message_is_read_again(
+    story, agent_writes, both, tmp_path
+):
+    story.append(1)
+    agent_writes("late.py")
+    path = str(story.writer.save(tmp_path / "t.jsonl"))
+    both("compact", transcriptPath=path, liveEntryIds=[story.writer.leaf], **ALL)
+
+    assert "late.py" in str(story.again()["files"]["modified"])
+
+
+def test_an_old_subagent_is_read_again_only_if_it_goes_on(story, agent_writes, resumed, parsed, tmp_path):
     def modified():
-        story.append(4)
-        result = both("compact", transcriptPath=str(writer.save(tmp_path / "t.jsonl")), **ALL)
-        return str(result["files"]["modified"])
+        story.append(3)
+        return str(story.again()["files"]["modified"])
 
     agent_writes("early.py")
     assert "early.py" in modified() and "early.py" in modified()
     agent_writes("late.py")
-    assert "late.py" in modified() and resumed == [True, True]
+    assert "late.py" in modified() and resumed == [True] * 3
     modified()
     parsed.clear()
     assert "late.py" in str(resuming_alone(story, tmp_path)["files"]) and "late.py" not in str(parsed)
