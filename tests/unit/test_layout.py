@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -44,3 +45,21 @@ def test_no_two_classes_have_one_name(modules):
     assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {
         "Compactd": ["client/openai_agents.py", "client/pydantic_ai.py"]
     }
+
+
+def test_any_module_can_be_the_first_that_is_imported(modules):
+    """A cycle may fail from one side only, and most tests run in a process that has loaded everything."""
+    named = {
+        f"compactd.{path}".removesuffix(".py").removesuffix("/__init__").replace("/", "."): module
+        for path, module in modules.items()
+    }
+
+    def imported(module):
+        for node in module.body:
+            if isinstance(node, ast.ImportFrom):
+                wholes = (f"{node.module}.{alias.name}" for alias in node.names)
+                yield from (whole if whole in named else node.module for whole in wholes)
+
+    graph = {name: set(imported(module)) & named.keys() for name, module in named.items()}
+
+    assert len(list(TopologicalSorter(graph).static_order())) == len(modules)

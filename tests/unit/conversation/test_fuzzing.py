@@ -13,7 +13,7 @@ from compactd.hosts.load import load_file
 from support import formats
 from support.formats import WRITERS, conversation
 
-# For a longer search: COMPACTD_FUZZ_ROUNDS=5000 pytest tests/unit/transcript/test_fuzzing.py
+# For a longer search: COMPACTD_FUZZ_ROUNDS=5000 pytest tests/unit/conversation/test_fuzzing.py
 ROUNDS = int(os.environ.get("COMPACTD_FUZZ_ROUNDS", "16"))
 ODD = [None, True, 0, -1, 1.5, 10**30, "", "\ud83d", "\0", "9" * 5_000, "0001-01-01T00:00:00+23:59", [], {}]
 ODD += [[None], [[]], {"type": []}, {"type": {}}, [{"type": "text", "text": 1}], "{", "<skill>", "u1", "cd"]
