@@ -191,9 +191,21 @@ def test_where_a_file_is_a_log_of_changes_nothing_old_becomes_messages_again(res
 
 @pytest.mark.parametrize("turn", [0, 1, 2])
 def test_a_rewind_to_a_line_that_is_not_parsed_is_followed(story, turn):
+    story.again()
     story.writer.leaf = story.starts[turn][1]
     summary = story.again()["summary"]
-    assert "pelican8" in summary and f"pelican{turn + 1}" not in summary
+    assert "pelican9" in summary and f"pelican{turn + 1}" not in summary
+
+
+def test_a_rewind_to_the_very_start_is_followed_from_inside_a_long_turn(story):
+    for n in range(10):
+        story.writer.run(f"make step{n}", "ok")
+    story.append = lambda turns: story.writer.say("Going on.")
+    story.again()
+    story.writer.leaf = None
+    story.writer.user("Start afresh.")
+
+    assert "pelican" not in story.again()["summary"]
 
 
 def test_an_old_line_that_is_written_again_is_not_said_again(story):
@@ -227,6 +239,16 @@ def test_a_subagent_whose_work_follows_the_last_live_message_is_read_again(
     both("compact", transcriptPath=path, liveEntryIds=[story.writer.leaf], **ALL)
 
     assert "late.py" in str(story.again()["files"]["modified"])
+
+
+def test_a_subagent_whose_work_is_in_the_tail_is_read_again(story, agent_writes, both, tmp_path):
+    launch = len(story.writer.entries) - 2
+    agent_writes("late.py")
+    story.append(1)
+    path = str(story.writer.save(tmp_path / "t.jsonl"))
+    tail = both("compact", transcriptPath=path, **ALL | {"keepFromIndex": launch, "keepRecentTokens": 1})
+
+    assert "late.py" not in str(tail["files"]) and "late.py" in str(story.again()["files"]["modified"])
 
 
 def test_an_old_subagent_is_read_again_only_if_it_goes_on(story, agent_writes, resumed, parsed, tmp_path):
