@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from compactd.archive.passages import shown_text
 from compactd.archive.search.index import Sort
 from compactd.archive.search.ranking import RankedMessage
-from compactd.archive.search.read_back import Passage
+from compactd.archive.search.read_back import ReadPassage
 from compactd.archive.search.scoring import Scorer
 from compactd.text import head_and_tail
 
@@ -29,7 +29,7 @@ def excerpt(match: RankedMessage, scorer: Scorer, scale: float) -> str:
     return text
 
 
-def _lines(passages: Sequence[Passage], scorer: Scorer, scale: float) -> str:
+def _lines(passages: Sequence[ReadPassage], scorer: Scorer, scale: float) -> str:
     """The best lines, whole, with as many of their neighbours as fit."""
     ordered = sorted(passages, key=lambda each: (each.at.place.section, each.at.place.start))
     lines: list[str] = []

@@ -10,7 +10,7 @@ from compactd.archive.search.candidates import candidates, containing
 from compactd.archive.search.index import Sort
 from compactd.archive.search.library import Library
 from compactd.archive.search.query import Query
-from compactd.archive.search.read_back import Passage, read_back
+from compactd.archive.search.read_back import ReadPassage, read_back
 from compactd.archive.search.scoring import Scored, Scorer
 from compactd.patterns import lazy_pattern
 
@@ -25,11 +25,11 @@ _WORD, _WORD_WITHOUT_DIGITS = lazy_pattern(r"\w+"), lazy_pattern(r"[^\W\d]+")
 
 class RankedMessage(Struct):
     # Of one message, the best first.
-    passages: list[Passage] = []
+    passages: list[ReadPassage] = []
     # The refs of other messages that say nearly the same.
     repeats: set[str] = set()
     # For a call: the passage of its result that matches too.
-    answer: Passage | None = None
+    answer: ReadPassage | None = None
 
 
 def matches(
@@ -47,7 +47,7 @@ def matches(
     return _gathered([each for each in scored if each.score >= _WEAKEST * scored[0].score]), scorer
 
 
-def _passages(library: Library, numbers: Sequence[int]) -> list[Passage]:
+def _passages(library: Library, numbers: Sequence[int]) -> list[ReadPassage]:
     """Segments share records, so a passage may come twice. The copy that knows its turn counts."""
     located = sorted(library.locate(numbers), key=lambda each: (each.turn is not None, each.shelf.created))
     return read_back(
@@ -80,7 +80,7 @@ def _gathered(scored: Sequence[Scored]) -> list[RankedMessage]:
     return list(by_ref.values())
 
 
-def _is_shown_by_source(call: Passage) -> bool:
+def _is_shown_by_source(call: ReadPassage) -> bool:
     """Whether the heading of its result's hit says all that the call does."""
     source = source_of(call.call)
     return len(call.section) < 2 * len(source) + 20 and not source.endswith("…")

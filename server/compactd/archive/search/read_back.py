@@ -12,7 +12,7 @@ from compactd.archive.search.library import Located
 from compactd.conversation.model import Call, ToolResult
 
 
-class Passage(NamedTuple):
+class ReadPassage(NamedTuple):
     at: Located
     ref: str
     role: str
@@ -26,11 +26,11 @@ class Passage(NamedTuple):
     answer: tuple[str, ToolResult] | None
 
 
-def read_back(db: sqlite3.Connection, located: Sequence[Located]) -> list[Passage]:
+def read_back(db: sqlite3.Connection, located: Sequence[Located]) -> list[ReadPassage]:
     needed = {ref for each in located for ref in (each.place.record, each.place.partner)}
     entries, raws = log.entries_at(db, needed), log.raws_at(db, needed)
     pairs: dict[tuple[int, ...], list[Logged]] = {}
-    wholes: dict[tuple[int, ...], Passage | None] = {}
+    wholes: dict[tuple[int, ...], ReadPassage | None] = {}
     passages = []
     for each in located:
         place = each.place
@@ -45,7 +45,7 @@ def read_back(db: sqlite3.Connection, located: Sequence[Located]) -> list[Passag
     return passages
 
 
-def _whole(at: Located, pair: Sequence[Logged]) -> Passage | None:
+def _whole(at: Located, pair: Sequence[Logged]) -> ReadPassage | None:
     place = at.place
     entry, record = pair[0] if place.section else pair[-1]
     if place.part >= len(record.messages) or place.section > len(record.messages[place.part].calls):
@@ -60,4 +60,4 @@ def _whole(at: Located, pair: Sequence[Logged]) -> Passage | None:
         call = next((each for _, m in said for each in m.calls if each.id == message.call_id), None)
     text, _ = searched_text(message, place.section, may_have_secrets=place.has_secrets)
     sort = Sort.CALL if place.section else Sort[message.role.name]
-    return Passage(at, entry.ref_of(place.part), message.role, sort, "", text, call, answer)
+    return ReadPassage(at, entry.ref_of(place.part), message.role, sort, "", text, call, answer)

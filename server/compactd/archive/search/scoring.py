@@ -8,7 +8,7 @@ from compactd.archive.search import weights
 from compactd.archive.search.candidates import Candidates
 from compactd.archive.search.index import SOURCE_CHARS, Sort
 from compactd.archive.search.query import Query
-from compactd.archive.search.read_back import Passage
+from compactd.archive.search.read_back import ReadPassage
 from compactd.archive.search.words import folded, without_humps
 
 
@@ -16,7 +16,7 @@ class Scored(NamedTuple):
     score: float
     # Which of the query's terms it has.
     terms: frozenset[int]
-    passage: Passage
+    passage: ReadPassage
 
 
 class Scorer:
@@ -25,7 +25,7 @@ class Scorer:
         self._terms = list(zip(query.terms, found.terms.weights, strict=True))
         self._total = sum(weight for term, weight in self._terms if term.word in query.parts) or 1.0
 
-    def ranked(self, passages: Sequence[Passage]) -> list[Scored]:
+    def ranked(self, passages: Sequence[ReadPassage]) -> list[Scored]:
         """The best first, and none that has nothing to do with the query."""
         own = [self._by_itself(passage) for passage in passages]
         best = max((each.score for each in own), default=0) or 1.0
@@ -46,7 +46,7 @@ class Scorer:
         )
         return [total + self._exactness(line) if total or self._query.names else 0 for line, total in found]
 
-    def _by_itself(self, passage: Passage) -> Scored:
+    def _by_itself(self, passage: ReadPassage) -> Scored:
         text, parted = folded(passage.text), folded(without_humps(passage.text))
         # What a result is of says what it is about.
         source = (
