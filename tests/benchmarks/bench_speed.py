@@ -109,7 +109,7 @@ def hooks(corpus):
             yield hook(root, path, environment)[0]
 
     with versions() as environments:
-        first, again = best([*first_and_next(environments[0])] for _ in range(3))
+        first, again = best([*first_and_next(environments[0])] for _ in range(5))
         now, released = best([*map(cold, environments)] for _ in range(7))
     row("A hook on 25 MB that has hardly grown, x the first", again / first, 0.3, f"{again:.2f} s")
     row("A cold hook on 4 MB, x the released one", now / released, 0.7, f"{now:.2f} s")
