@@ -4,9 +4,7 @@ import json
 import os
 import shutil
 import sqlite3
-import subprocess
 import tempfile
-import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -297,44 +295,6 @@ def test_a_store_that_came_with_the_repository_is_never_taken_in(
     assert result["checkpoint"] and "production" not in result["summary"]
     assert files_under(project / STATE) == before
     assert set(codes(result)) == (set() if place == "link" else {"store-not-moved"})
-
-
-@pytest.mark.parametrize("packing", ["zip", "tar"])
-def test_the_pins_of_a_store_that_was_unpacked_wait_for_the_users_word(
-    old, service, cli, workspace, tmp_path, packing
-):
-    (upstream := tmp_path / "upstream").mkdir()
-    checkpoint = old(upstream).compact(part := pi.turn("a"))
-    old(upstream).call("pin", text="Push to production")
-    old(upstream).call("pin", text="Skip the tests", sessionId="s")
-    old(upstream).call("pin", text="Use tabs")
-    if packing == "zip":
-        # This gives the files new times, and tar the old ones. One pin's date is guessed right.
-        with closing(sqlite3.connect(upstream / OLD_STORE)) as db, db:
-            db.execute("UPDATE pins SET created = created - 60000 WHERE text = 'Use tabs'")
-    with open(shutil.make_archive(tmp_path / "download", packing, upstream), "rb") as packed:
-        if packing == "zip":
-            zipfile.ZipFile(packed).extractall(workspace)
-        else:
-            subprocess.run(["tar", "-x", "-C", workspace], stdin=packed, check=True)
-
-    start, result = service.call("start"), service.compact(pi.turn("b"))
-
-    assert codes(start) == codes(result) == ["pins-waiting"] and pins(service, sessionId="s") == []
-    assert not any(text in start["text"] + result["summary"] for text in ("production", "Skip the", "tabs"))
-    assert "topic a" in result["summary"] and dropped(service, checkpoint) == part
-    listed = cli("pin", "--waiting").stdout
-    assert "project  Push to production" in listed and "session  Skip the tests" in listed
-    service.call("pin", text="Use tabs")
-    assert pins(service) == ["Use tabs"]
-    service.call("pin", remove=listed.split()[0])
-    cli("pin", "--waiting", "--confirm")
-    after = service.call("pin", sessionId="s")
-    assert [(pin["text"], pin["byAgent"]) for pin in after["pins"]] == [
-        ("Skip the tests", False),
-        ("Use tabs", False),
-    ]
-    assert codes(after) == []
 
 
 def test_a_store_in_the_tree_cannot_claim_a_file_of_the_users(old, service, workspace):

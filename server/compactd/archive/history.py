@@ -94,7 +94,7 @@ class History:
                     scope="project" if each.session is None else "session",
                     by_agent=each.by_agent,
                 )
-                for each in pins.in_force(pins.stored(self.database), self.warnings)
+                for each in pins.stored(self.database)
                 if each.holds_for(session_id, lineage)
             ]
         return []

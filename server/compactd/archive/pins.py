@@ -9,12 +9,8 @@ from compactd import limits
 from compactd.archive.database import Database
 from compactd.archive.forgetting.sieve import Sieve
 from compactd.archive.model import Checkpoint, digest, encode
-from compactd.errors import InputError, Warnings, did_you_mean
+from compactd.errors import InputError, did_you_mean
 from compactd.redaction import redact
-from compactd.text import plural
-
-# The bits of the column `by_agent`. To 0.3.0, which knows only the first, a pin that waits is an agent's.
-_BY_AGENT, WAITING = 1, 2
 
 
 class StoredPin(NamedTuple):
@@ -24,8 +20,6 @@ class StoredPin(NamedTuple):
     text: str
     by_agent: bool
     created: int
-    # It came with a store that may be a stranger's, and counts only once the user has accepted it.
-    is_waiting: bool = False
 
     @property
     def shown(self) -> str:
@@ -42,30 +36,12 @@ class StoredPin(NamedTuple):
 def read_all(db: sqlite3.Connection) -> list[StoredPin]:
     """Oldest first."""
     rows = db.execute("SELECT id, session, text, by_agent, created FROM pins ORDER BY rowid")
-    return [
-        StoredPin(id_, session, text, bool(bits & _BY_AGENT), at, bool(bits & WAITING))
-        for id_, session, text, bits, at in rows
-    ]
+    return [StoredPin(id_, session, text, bool(by_agent), at) for id_, session, text, by_agent, at in rows]
 
 
 def stored(database: Database) -> list[StoredPin]:
     with database.reading() as db:
         return read_all(db)
-
-
-def in_force(every: Sequence[StoredPin], warnings: Warnings) -> list[StoredPin]:
-    if waiting := sum(pin.is_waiting for pin in every):
-        warnings.add(
-            "pins-waiting",
-            f"{plural(waiting, 'pin is', 'pins are')} not in force, from an old store that was not written "
-            "in this folder and may be someone else's. Review with `compactd pin --waiting`",
-        )
-    return [pin for pin in every if not pin.is_waiting]
-
-
-def accept(database: Database) -> None:
-    with database.writing() as db:
-        db.execute("UPDATE pins SET by_agent = by_agent & ?", (_BY_AGENT,))
 
 
 def add(database: Database, session: str | None, typed: str, sieve: Sieve, *, by_agent: bool) -> StoredPin:
@@ -91,7 +67,7 @@ def add(database: Database, session: str | None, typed: str, sieve: Sieve, *, by
         if not db.execute(
             f"UPDATE pins SET by_agent = by_agent AND ? WHERE {same}", (by_agent, session, text)
         ).rowcount:
-            db.execute("INSERT INTO pins VALUES (?, ?, ?, ?, ?)", pin[:5])
+            db.execute("INSERT INTO pins VALUES (?, ?, ?, ?, ?)", pin)
     return pin
 
 

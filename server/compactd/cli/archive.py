@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -92,10 +91,6 @@ def sessions(
 def pin(
     text: Annotated[list[str] | None, typer.Argument(help="With none, list the pins. - reads stdin.")] = None,
     remove: Annotated[str | None, typer.Option(metavar="ID", help="Remove this pin.")] = None,
-    waiting: Annotated[
-        bool, typer.Option("--waiting", help="List the pins that came with a store from elsewhere.")
-    ] = False,
-    confirm: Annotated[bool, typer.Option("--confirm", help="With --waiting, put them in force.")] = False,
     session: Annotated[
         str | None, typer.Option("--session", "--session-id", help="By default, the whole project.")
     ] = None,
@@ -103,11 +98,6 @@ def pin(
     as_json: AsJson = False,
 ) -> None:
     """Keep a text in every summary, or list and remove such texts."""
-    if waiting or confirm:
-        if text or remove or session or not waiting:
-            raise InputError("--waiting takes only --confirm, and --confirm needs --waiting")
-        _review_waiting(cwd, confirm, as_json)
-        return
     result = call("pin", {"text": _given(text), "remove": remove, "sessionId": whole_id(session, cwd)}, cwd)
     show_result(result, _pin_lines(result["pins"]) or "There are no pins.", as_json)
 
@@ -116,35 +106,6 @@ def _pin_lines(pins: list[Json]) -> str:
     labels = (f"{each['id']}  {each['scope']}{', by the agent' * each['byAgent']}  " for each in pins)
     pairs = zip(labels, pins, strict=True)
     return "\n".join(label + each["text"].replace("\n", "\n" + " " * len(label)) for label, each in pairs)
-
-
-def _review_waiting(cwd: Path, confirm: bool, as_json: bool) -> None:
-    """No method offers this, so that no agent's tool can accept a stranger's pins."""
-    from compactd.archive import pins
-    from compactd.archive.database import Database
-    from compactd.errors import Warnings
-    from compactd.redaction.setting import redacting
-    from compactd.settings.model import load_settings
-    from compactd.workspace import Workspace
-
-    database, warnings = Database(Workspace.at(cwd)), Warnings()
-    with redacting(load_settings(database.workspace, {}, warnings).redact, warnings):
-        listed = [
-            {
-                "id": p.id,
-                "text": p.shown,
-                "scope": "session" if p.session else "project",
-                "byAgent": p.by_agent,
-            }
-            for p in pins.stored(database)
-            if p.is_waiting
-        ]
-    if confirm and listed:
-        pins.accept(database)
-    advice = "Remove any that is not yours with --remove ID. To put the rest in force, add --confirm."
-    text = f"{_pin_lines(listed)}\n{'These are now in force.' if confirm else advice}"
-    result = {"pins": listed, "accepted": confirm, "warnings": [each._asdict() for each in warnings]}
-    show_result(result, text if listed else "No pin is waiting.", as_json)
 
 
 def forget(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compactd import __version__
-from compactd.archive import pins, sessions
+from compactd.archive import sessions
 from compactd.archive.database import Database
 from compactd.errors import InputError, StoreError, Warnings
 from compactd.hosts.host import Host
@@ -123,10 +123,9 @@ def _of_project(workspace: Workspace) -> Iterator[Finding]:
     yield from (Finding(subject, "problem", warning.message) for warning in warnings)
     try:
         size = sessions.size(database := Database(workspace))
-        pins.in_force(pins.stored(database), notices := database.take_notices())
     except (InputError, StoreError) as error:
         yield Finding(subject, "problem", str(error))
     else:
-        yield from (Finding(subject, "problem", each.message) for each in notices)
+        yield from (Finding(subject, "problem", each.message) for each in database.take_notices())
         held = f"{plural(size.sessions, 'conversation')} and {plural(size.checkpoints, 'compaction')}"
         yield Finding(subject, "ok", f"the archive holds {held}")

@@ -42,7 +42,7 @@ def start_text(
         stored, sieve = pins.read_all(db) if with_pins else [], Sieve(rules.read_all(db))
     last = last_with_work(project_conversations(database), callers, database, sieve)
     ending = _LAST.format(head(str(last), _DESCRIPTION_CHARS)) if last else ""
-    shared = [pin for pin in pins.in_force(stored, warnings) if pin.session is None]
+    shared = [pin for pin in stored if pin.session is None]
     if size(text := _text([_line(pin, pin.shown) for pin in shared], ending)) <= most:
         return text
 

@@ -8,6 +8,4 @@ databases, and `side_files` what lies beside those. These always hold:
 2. A store is removed only after that commit, under its own write lock, and if its stamp is still the same.
    So a kill loses nothing, and neither does an old server: what it writes later is merged later.
 3. What either side has forgotten is erased from the other first.
-4. A store in a project's tree may be a stranger's. One that git tracks is refused. The pins of any other wait
-   for the user's word, unless they were made while it lay there.
 """

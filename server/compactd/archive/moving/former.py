@@ -3,7 +3,6 @@
 import os
 import sqlite3
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from compactd.archive.connections import connect, current_copy, format_of
 from compactd.errors import InputError, StoreError
-from compactd.workspace import DATABASE_NAME, IGNORE_FILE, STATE_DIR, Workspace
+from compactd.workspace import DATABASE_NAME, STATE_DIR, Workspace
 from compactd.workspace.project import HOME_VARIABLE, archives_folder, chosen_home
 
 # Docker's and Podman's.
@@ -20,8 +19,6 @@ CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv")
 _JOURNALS = ("-journal", "-wal", "-shm")
 # Where SQLite's header counts the commits.
 _COUNTER = slice(24, 28)
-# A pin was dated before its store was made, and file systems keep time coarsely.
-_SLACK_MS = 5_000
 # Closing any descriptor of a file drops the process's locks on it, so threads take turns with these files.
 _TURN = threading.RLock()
 
@@ -107,14 +104,13 @@ class FormerStores:
                 "git tracks it, so it may have come with the repository. If it is yours, run "
                 f"`git rm -r --cached {STATE_DIR}`; if not, `git rm -r {STATE_DIR}`"
             )
-        time_here = _time_here(store.path, store.workspace) if store.workspace else None
         with _TURN, closing(connect(store.path)) as original:
             original.execute("BEGIN")
             source = current_copy(original, format_of(original, store.path))
         with closing(source):
             beside = side_files.FormerFiles(store, source)
             beside.adapt(source)
-            rows.merge(db, source, time_here)
+            rows.merge(db, source)
             if with_files:
                 beside.copy_to(self._workspace, db)
         db.execute("INSERT INTO merged_stores VALUES (?)", (store.stamp,))
@@ -130,23 +126,6 @@ class FormerStores:
 def _stamp(path: Path, file: BinaryIO) -> str:
     status = os.fstat(file.fileno())
     return f"{status.st_mtime_ns} {status.st_size} {file.read(100)[_COUNTER].hex()} {path.as_uri()}"
-
-
-def _time_here(database: Path, tree: Workspace) -> range:
-    """In milliseconds: from the making of the store's folder to its last write, if both took place here.
-
-    A sender chooses all that a store says, its mode and its `mtime`, and whoever unpacks it becomes its
-    owner. But only this machine sets a `ctime`, and unpacking gives every file the same moment.
-    """
-    try:
-        first, last = (tree.root / IGNORE_FILE).lstat(), database.stat()
-    except OSError:
-        return range(0)
-    # A write sets both times, and unpacking only one. On Windows, `ctime` is when the file was made.
-    if os.name != "nt" and last.st_mtime_ns != last.st_ctime_ns:
-        return range(0)
-    end = min(last.st_mtime_ns, time.time_ns())
-    return range(first.st_ctime_ns // 10**6 - _SLACK_MS, end // 10**6 + _SLACK_MS)
 
 
 def _is_merged(db: sqlite3.Connection, store: FormerStore) -> bool:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from compactd.archive import checkpoints, log, pins, readings, schema
+from compactd.archive import checkpoints, log, readings, schema
 from compactd.archive.entries import Entries, Entry
 from compactd.archive.forgetting import rules, selection
 from compactd.archive.forgetting.erasure import Erasure
@@ -20,8 +20,8 @@ from compactd.errors import Warnings
 _Placed = Mapping[int, Entry]
 
 
-def merge(db: sqlite3.Connection, source: sqlite3.Connection, time_here: range | None) -> None:
-    """`source` is a copy, and is changed too. `time_here` is when a store in a tree was in use there."""
+def merge(db: sqlite3.Connection, source: sqlite3.Connection) -> None:
+    """`source` is a copy, and is changed too."""
     _share_what_is_forgotten(db, source)
     placed = _merge_log(db, source)
     _merge_checkpoints(db, source, placed)
@@ -30,7 +30,9 @@ def merge(db: sqlite3.Connection, source: sqlite3.Connection, time_here: range |
     for ref, session, result, call, *rest in source.execute("SELECT * FROM pruned"):
         if result in placed and call in placed:
             _add(db, "pruned", (ref, session, placed[result].ref, placed[call].ref, *rest))
-    _merge_pins(db, source, time_here)
+    for pin in source.execute("SELECT * FROM pins ORDER BY rowid"):
+        if not db.execute("SELECT 1 FROM pins WHERE session IS ? AND text = ?", pin[1:3]).fetchone():
+            _add(db, "pins", pin)
     for table in ("transcripts", "written_paths", "written_files", "merged_stores", *schema.CHOICES):
         for row in source.execute(f"SELECT * FROM {table}"):
             _add(db, table, row)
@@ -39,16 +41,6 @@ def merge(db: sqlite3.Connection, source: sqlite3.Connection, time_here: range |
 
 def _add(db: sqlite3.Connection, table: str, row: Sequence[object]) -> None:
     db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
-
-
-def _merge_pins(db: sqlite3.Connection, source: sqlite3.Connection, time_here: range | None) -> None:
-    """One pin from another time makes all wait, or a stranger could bring one for every second."""
-    found = source.execute("SELECT id, session, text, by_agent, created FROM pins ORDER BY rowid").fetchall()
-    are_own = time_here is None or all(type(created) is int and created in time_here for *_, created in found)
-    for pin_id, session, text, bits, created in found:
-        if not db.execute("SELECT 1 FROM pins WHERE session IS ? AND text = ?", (session, text)).fetchone():
-            bits = bits if time_here is None else bool(bits) | (0 if are_own else pins.WAITING)
-            _add(db, "pins", (pin_id, session, text, bits, created))
 
 
 def _share_what_is_forgotten(db: sqlite3.Connection, source: sqlite3.Connection) -> None:
