@@ -28,11 +28,11 @@ def is_own(db: sqlite3.Connection, workspace: Workspace, path: str, *, even_if_e
     with suppress(InputError):
         content = b"" if even_if_edited else limits.read_bounded(workspace.root / path, limits.SOURCE_BYTES)
         # An emptied file would pass for the mark that any content has.
-        return bool(content or even_if_edited) and has_mark(db, _mark(workspace, path, content))
+        return bool(content or even_if_edited) and _has_mark(db, _mark(workspace, path, content))
     return False
 
 
-def has_mark(db: sqlite3.Connection, mark: str) -> bool:
+def _has_mark(db: sqlite3.Connection, mark: str) -> bool:
     return db.execute("SELECT 1 FROM written_files WHERE mark = ?", (mark,)).fetchone() is not None
 
 

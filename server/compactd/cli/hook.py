@@ -50,7 +50,7 @@ def _texts(host: Host, hook: Hook, event: HookEvent, warnings: Warnings) -> tupl
     """One for the model, and one for the user."""
     if event.occasion is Occasion.START:
         text = _start_text(hook, event, warnings)
-        return text, " ".join(f"compactd: {w.message}." for w in warnings if w.code.startswith("pins-"))
+        return text, " ".join(f"compactd: {w.message}." for w in warnings if w.code == "pins-over-budget")
     import asyncio
 
     from compactd.cli.hook_text import text_after_compaction

@@ -94,8 +94,9 @@ def _spans(text: str) -> tuple[Span, ...]:
     if len(text) < _SHORTEST_CHARS:
         return ()
     page, spans = Page(text, _HINTS), list[Span]()
-    for kind in _HINTED if page.hints else ():
-        if not kind.HINTS.isdisjoint(page.hints):
+    for kind in _HINTED:
+        # Hints are ASCII, so they cannot rule out a word of another script.
+        if not (text.isascii() and kind.HINTS.isdisjoint(page.hints)):
             spans += kind.spans(page)
     if lines := page.lines_with_long_codes():
         spans += tokens.spans(page, lines)

@@ -6,7 +6,7 @@ Nothing says which word is the value, so it must look made up, and like nothing 
 from collections.abc import Iterable, Iterator
 
 from compactd.redaction import looks
-from compactd.redaction.page import BEYOND_ASCII, Page, Span, compiled
+from compactd.redaction.page import Page, Span, compiled
 
 # Stems, in lower case.
 _IN_LATIN_SCRIPT = (
@@ -31,7 +31,7 @@ _OF_LOGGING_IN = (
     "getconnection",
     "wifi",
 )
-HINTS = frozenset((*_IN_LATIN_SCRIPT, *_WITH_ACCENTS, BEYOND_ASCII, *_OF_LOGGING_IN))
+HINTS = frozenset((*_IN_LATIN_SCRIPT, *_WITH_ACCENTS, *_OF_LOGGING_IN))
 _OFFERED = r"""(?:\b(?:use|try) | / |, ["'])\Z"""
 _BEFORE_CHARS, _AFTER_CHARS = 50, 90
 # A word between spaces or quotes. A bracket, a slash or `=` in it makes it code, a path or an assignment.

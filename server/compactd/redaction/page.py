@@ -20,9 +20,6 @@ _ESCAPE = rf"\\(?:[nrt]|{_SPELT_ESCAPE})"
 # Each is as long as what it stands for, so that positions stay.
 _SPACES = {"\\n": " \n", "\\r": "  ", "\\t": "  "}
 
-# The hint that every text with such a letter has, at no place.
-BEYOND_ASCII = "é"
-
 _CODE_CHARS = b"0123456789abcdefghijklmnopqrstuvwxyz_+~-"
 _AS_X = bytes(ord("x") if byte in _CODE_CHARS else ord(" ") for byte in range(256))
 _LONG_RUN = b"x" * 20
@@ -68,8 +65,6 @@ class Page:
         self.lowered = self._bytes.decode("ascii")
         # Where each hint that it has begins.
         self.hints = hints.in_text(self._bytes)
-        if not text.isascii():
-            self.hints[BEYOND_ASCII] = []
 
     def _without_colours(self, text: str) -> str:
         cuts, removed = [], [0]

@@ -18,10 +18,13 @@ class Rule(NamedTuple):
 
 def matches(page: Page, lines: Sequence[Span], rules: Iterable[Rule]) -> Iterator[Span]:
     together = "\n".join([page.lowered[start:end] for start, end in lines])
-    hinted = {rule.name: rule for rule in rules for hint in rule.hints if hint in together}
-    for rule in hinted.values():
+    for rule in (rule for rule in rules if _is_hinted(rule, together)):
         for start, end in lines:
-            if len(lines) == 1 or any(map(page.lowered[start:end].__contains__, rule.hints)):
+            if _is_hinted(rule, page.lowered[start:end]):
                 for found in compiled(rule.pattern).finditer(page.text, start, end):
                     if rule.is_secret(found["secret"]):
                         yield found.span("secret")
+
+
+def _is_hinted(rule: Rule, lowered: str) -> bool:
+    return any(map(lowered.__contains__, rule.hints))

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 import pytest
 
 from compactd.compaction import conversation
+from compactd.conversation.markers import stub_mark
 from compactd.hosts import load
 from compactd.hosts.reading import lines
 from support import formats, pi
@@ -328,3 +329,15 @@ def test_an_answer_that_a_compaction_parted_from_its_question_outlives_the_store
     story.again()
 
     assert "The heron" in story.again()["summary"]
+
+
+def test_an_old_call_that_a_trim_writes_again_is_not_made_again(story):
+    writer = story.writer
+    old = writer.entries[story.starts[1][0] + 3 :][:2]
+    story.compact()
+    for line in json.loads(json.dumps(old)):
+        block, mark = line["message"]["content"][0], stub_mark("9 lines", "m123456789")
+        block |= {"input": {"command": mark}} if "input" in block else {"content": mark}
+        writer.add(line["type"], [block])
+
+    assert "compactd pruned" not in story.again()["summary"]

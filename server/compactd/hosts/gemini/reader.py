@@ -14,7 +14,7 @@ from compactd.hosts.gemini.history import FROM_HOST, SUMMARY, ChatHistory
 from compactd.hosts.gemini.tools import TOOLS, result_messages
 from compactd.hosts.gemini.user_text import is_hosts, split, users_command, without_our_text
 from compactd.hosts.reading import added
-from compactd.hosts.reading.base import Context, Reader, Subagent, compaction_at, stamped
+from compactd.hosts.reading.base import SAFE_NAME, Context, Reader, Subagent, compaction_at, stamped
 from compactd.hosts.reading.entries import stamp_of
 from compactd.hosts.reading.parts import ACKNOWLEDGEMENT, prompt_messages, read_parts
 from compactd.hosts.reading.results import Calls
@@ -26,7 +26,6 @@ from compactd.text import Json
 _NOTICES = ("info", "error", "warning")
 _WORKSPACE = lazy_pattern(r"\*\*Workspace Directories:\*\*\n +- ([^\n]+)|working in the directory: ([^\n]+)")
 _PLACEHOLDERS = (ACKNOWLEDGEMENT, "[The previous response was interrupted before it completed.]")
-_SAFE_NAME = lazy_pattern(r"[\w-]{1,100}")
 
 
 class GeminiReader(Reader):
@@ -80,7 +79,7 @@ class GeminiReader(Reader):
             agent: call
             for entry in entries
             for call in _tool_calls(as_mapping(entry))
-            if _SAFE_NAME.fullmatch(agent := as_text(call.get("agentId"))) and _SAFE_NAME.fullmatch(session)
+            if SAFE_NAME.fullmatch(agent := as_text(call.get("agentId"))) and SAFE_NAME.fullmatch(session)
         }
         files = {agent: folder / session / f"{agent}.jsonl" for agent in started}
         return [

@@ -21,6 +21,7 @@ from compactd.errors import Warnings
 from compactd.hosts.qwen.tools import TOOLS, add_call, notification_messages, result_messages
 from compactd.hosts.reading import added
 from compactd.hosts.reading.base import (
+    SAFE_NAME,
     Context,
     Reader,
     Subagent,
@@ -33,14 +34,12 @@ from compactd.hosts.reading.entries import stamp_of
 from compactd.hosts.reading.parts import ACKNOWLEDGEMENT, Parts, prompt_messages, read_parts
 from compactd.hosts.reading.results import Calls
 from compactd.hosts.reading.user_text import injected, leading_blocks, without_reminders
-from compactd.patterns import lazy_pattern
 from compactd.text import Json
 
 _SPOKEN = ("user", "assistant", "tool_result")
 _TYPED = (None, "mid_turn_user_message", "realtime_message")
 _MID_TURN = "\n[User message received during tool execution]: "
 _AFTER_SUMMARY = "\n\nResume the prior task using the summary above."
-_SAFE_NAME = lazy_pattern(r"[\w-]{1,100}")
 
 
 class QwenReader(Reader):
@@ -90,7 +89,7 @@ class QwenReader(Reader):
         """All of a session's are in one folder, whoever started them. Their names end with the call's id."""
         session = as_text(as_mapping(entries[-1]).get("sessionId")) if entries and is_main else ""
         folder = path.parent.parent / "subagents" / session
-        files = sorted(folder.glob("agent-*.jsonl")) if _SAFE_NAME.fullmatch(session) else []
+        files = sorted(folder.glob("agent-*.jsonl")) if SAFE_NAME.fullmatch(session) else []
         calls = {as_text(call) for entry in entries for call in self.call_ids(as_mapping(entry)) if files}
         agents = []
         for file in files:

@@ -20,7 +20,11 @@ from compactd.errors import Warnings
 from compactd.hosts.reading import added
 from compactd.hosts.reading.results import Calls
 from compactd.hosts.reading.user_text import SUMMARY_OPENINGS
+from compactd.patterns import lazy_pattern
 from compactd.text import Json
+
+# An id from a transcript that may become part of a path.
+SAFE_NAME = lazy_pattern(r"[\w-]{1,100}")
 
 
 class Context(NamedTuple):

@@ -13,13 +13,13 @@ from compactd.conversation.loose import as_mapping
 _END_BYTES = 8 * limits.MIB
 
 
-def ending_of(path: Path, most: int = _END_BYTES) -> bytes:
+def ending_of(path: Path) -> bytes:
     """Nothing, if there is no such file."""
     with suppress(OSError, ValueError):
         if os.path.isfile(path):
             with path.open("rb") as file:
-                file.seek(max(0, os.path.getsize(path) - most))
-                return file.read(most)
+                file.seek(max(0, os.path.getsize(path) - _END_BYTES))
+                return file.read(_END_BYTES)
     return b""
 
 

@@ -24,7 +24,7 @@ _CORRECTION = lazy_pattern(
 # A host's own summary lists a message of up to this length whole.
 _LISTED_CHARS = 300
 _ESSENTIAL_CHARS, _BRIEF_ESSENTIAL_CHARS, _OTHERS_CHARS = 2_400, 1_700, 5_000
-# More than any budget shows. The rest follow, newest first.
+# Some 100,000 tokens. Any messages beyond these follow them, newest first.
 _RANKED_CHARS = 400_000
 _OPENING_CHARS, _COMPARED_CHARS = 160, 6_000
 _REPEATED_CHARS, _REPEAT_WITHIN, _TURNS_LISTED = 300, 3, 12
